@@ -1,0 +1,47 @@
+// The values inside one core's compute units: its Src operands and Dst. It knows nothing of time.
+#pragma once
+
+#include <memory>
+
+#include "models/numerics/commands.hpp"
+
+namespace tilesim::numerics {
+
+// Whether the unpacker and packer of the model handle the format.
+bool is_modelled(abi::DataFormat format);
+
+// Host threads that carry out the commands of many datapaths while the simulation goes on.
+class DatapathWorkers {
+ public:
+  explicit DatapathWorkers(int threads);
+  ~DatapathWorkers();
+
+ private:
+  friend class Datapath;
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+class Datapath {
+ public:
+  Datapath();
+  ~Datapath();
+
+  // Empties the operand queue and zeroes Dst. With `workers`, commands may be put off until finish().
+  void start(const DatapathMode& mode, DatapathWorkers* workers);
+  // Commands take effect in order. A combination that is not modelled throws, here or from finish().
+  void submit(const Command& command);
+  // To be called before anything else reads or writes this core's L1.
+  void finish() {
+    if (has_backlog_) finish_backlog();
+  }
+
+ private:
+  void finish_backlog();
+
+  struct State;
+  std::unique_ptr<State> state_;
+  bool has_backlog_ = false;
+};
+
+}  // namespace tilesim::numerics

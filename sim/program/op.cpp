@@ -1,0 +1,50 @@
+#include "sim/program/op.hpp"
+
+#include "models/interface/error.hpp"
+
+namespace tilesim {
+namespace {
+
+using Values = std::map<std::string, Attributes::Value>;
+
+template <class T>
+T get(const Values& values, const std::string& key, std::optional<T> fallback, std::string_view kind) {
+  const auto found = values.find(key);
+  if (found == values.end()) {
+    if (!fallback) throw bad_input("'{}' is missing; give it as {}", key, kind);
+    return *std::move(fallback);
+  }
+  if (const T* value = std::get_if<T>(&found->second)) return *value;
+  if (const auto* whole = std::get_if<std::int64_t>(&found->second)) {
+    if constexpr (std::is_same_v<T, double>) return static_cast<double>(*whole);
+    if constexpr (std::is_same_v<T, Attributes::Integers>) return T{*whole};
+    if constexpr (std::is_same_v<T, bool>) {
+      if (*whole == 0 || *whole == 1) return *whole == 1;
+    }
+  }
+  throw bad_input("'{}' must be {}", key, kind);
+}
+
+}  // namespace
+
+bool Attributes::flag(const std::string& key, std::optional<bool> fallback) const {
+  return get(values_, key, fallback, "true or false");
+}
+
+std::int64_t Attributes::integer(const std::string& key, std::optional<std::int64_t> fallback) const {
+  return get(values_, key, fallback, "a whole number");
+}
+
+double Attributes::number(const std::string& key, std::optional<double> fallback) const {
+  return get(values_, key, fallback, "a number");
+}
+
+std::string Attributes::text(const std::string& key, std::optional<std::string> fallback) const {
+  return get(values_, key, std::move(fallback), "a name");
+}
+
+Attributes::Integers Attributes::integers(const std::string& key, std::optional<Integers> fallback) const {
+  return get(values_, key, std::move(fallback), "a list of whole numbers");
+}
+
+}  // namespace tilesim

@@ -1,0 +1,69 @@
+// What a tensor is and where it should live.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/interface/units.hpp"
+#include "sim/program/dtype.hpp"
+
+namespace tilesim {
+
+using Shape = std::vector<std::int64_t>;
+
+inline constexpr std::size_t kMaxRank = 16;
+inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 44;
+
+// Throws for a negative size, or past the limits above; after it, arithmetic on a tensor's sizes cannot overflow.
+std::int64_t element_count(const Shape& shape);
+// "2x3x4"
+std::string to_string(const Shape& shape);
+
+// A rectangle of logical cores, ends included.
+struct CoreRange {
+  Coord first;
+  Coord last;
+  bool operator==(const CoreRange&) const = default;
+};
+using CoreRanges = std::vector<CoreRange>;
+
+// Range by range, each along its rows or, with `by_column`, down its columns.
+std::vector<Coord> cores_in(const CoreRanges& ranges, bool by_column = false);
+// Ranges that cover the cores, in their order.
+CoreRanges ranges_of(const std::vector<Coord>& cores);
+
+enum class Layout { Tile, RowMajor };
+enum class Memory { Dram, L1, HeightSharded, WidthSharded, BlockSharded };
+
+// What is left out is chosen to spread the tensor over the compute grid.
+struct ShardRequest {
+  std::int64_t most_cores = 0;
+  CoreRanges cores;
+  std::optional<std::array<std::int64_t, 2>> shape;  // rows and columns, in elements
+  bool column_major = false;
+  bool operator==(const ShardRequest&) const = default;
+};
+
+struct TensorSpec {
+  Shape shape;
+  DType dtype = DType::Bf16;
+  Layout layout = Layout::Tile;
+  Memory memory = Memory::Dram;
+  ShardRequest shard;
+  // Row-major and interleaved only. Not zero: the elements form one run, cut into pages of this many bytes.
+  std::int64_t page_size = 0;
+  // Tiled only: all leading dimensions are collapsed into rows before these are padded to 32, as older op-trace
+  // tables state. Hardware pads each matrix.
+  bool collapsed = false;
+
+  bool is_sharded() const { return memory != Memory::Dram && memory != Memory::L1; }
+  // Every tensor is also a table of rows: its last dimension by all the others.
+  std::int64_t columns() const { return shape.empty() ? 1 : shape.back(); }
+  std::int64_t rows() const;
+  bool operator==(const TensorSpec&) const = default;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,15 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# One executable for each folder of unit tests, linked with the room of the same name.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *)
+foreach(room IN LISTS folders)
+  file(GLOB sources CONFIGURE_DEPENDS ${room}/*_test.cpp)
+  if(sources AND TARGET tilesim_${room})
+    add_executable(${room}_tests ${sources})
+    target_link_libraries(${room}_tests PRIVATE tilesim_${room} GTest::gmock GTest::gtest_main)
+    target_compile_options(${room}_tests PRIVATE -O0)
+    set_target_properties(${room}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+    add_test(NAME ${room} COMMAND ${room}_tests --gtest_brief=1)
+  endif()
+endforeach()
