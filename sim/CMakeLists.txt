@@ -1,3 +1,7 @@
 tilesim_room(program program)
 target_link_libraries(tilesim_program PUBLIC tilesim_interface)
-target_compile_options(tilesim_program PRIVATE -O3)
+target_compile_options(tilesim_program PRIVATE -O3 -fno-trapping-math)
+
+tilesim_room(reference reference)
+target_link_libraries(tilesim_reference PUBLIC tilesim_program PRIVATE Eigen3::Eigen Threads::Threads)
+target_compile_options(tilesim_reference PRIVATE -O3 -fno-trapping-math)

@@ -18,15 +18,45 @@ struct HostTensor {
   HostValues values;
 };
 
+// A rectangle of a tensor's table of rows (TensorSpec::rows() by columns()).
+struct Window {
+  std::int64_t first_row = 0;
+  std::int64_t rows = 0;
+  std::int64_t first_column = 0;
+  std::int64_t columns = 0;
+
+  std::int64_t size() const { return rows * columns; }
+};
+
+// Windows of about `elements` each that cover a tensor in row-major order of windows and split no tile.
+// With `whole_rows`, each spans the tensor's width.
+class WindowGrid {
+ public:
+  WindowGrid(const TensorSpec& spec, std::int64_t elements, bool whole_rows = false);
+
+  std::int64_t size() const { return down_ * across_; }
+  Window operator[](std::int64_t index) const;
+
+ private:
+  std::int64_t rows_, columns_;
+  std::int64_t group_rows_;  // a window stays within one such group of rows
+  std::int64_t height_, width_, down_, across_;
+};
+
+// `count` values of the kind that holds `dtype`, in a buffer that is reused.
+void resize_values(HostValues& values, DType dtype, std::int64_t count);
+
 HostTensor read_tensor(const DeviceTensor& tensor);
-// Some of TensorSpec::rows(), into a buffer that is reused. Whole bands of 32 rows are fastest.
-void read_rows(const DeviceTensor& tensor, std::int64_t first_row, std::int64_t rows, HostValues& values);
+void read_window(const DeviceTensor& tensor, const Window& window, HostValues& values);
 
 // Poison shows a leak of padding into a result; operands that an op lays out beforehand are padded with zeros.
 enum class Padding { Poison, Zero };
 
 // Converts to the tensor's dtype, and refuses a value that an integer dtype cannot hold.
 void write_tensor(const DeviceTensor& tensor, const HostValues& values, Padding padding = Padding::Poison);
+// The same for one window of a WindowGrid, and the padding beside it.
+void write_window(const DeviceTensor& tensor, const Window& window, const HostValues& values,
+                  Padding padding = Padding::Poison);
 
 // One value; integers keep all 64 bits.
 using Scalar = std::variant<std::int64_t, double>;
