@@ -19,7 +19,7 @@ class DatapathWorkers {
  private:
   friend class Datapath;
   struct State;
-  std::unique_ptr<State> state_;
+  std::shared_ptr<State> state_;  // a datapath may outlive its workers
 };
 
 class Datapath {
