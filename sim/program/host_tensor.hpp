@@ -1,17 +1,12 @@
-// Values on the host, and their way into and out of a tensor's pages.
+// The way of host values into and out of a tensor's pages.
 #pragma once
 
 #include <cstdint>
-#include <variant>
-#include <vector>
 
 #include "sim/program/device_tensor.hpp"
+#include "sim/program/host_values.hpp"
 
 namespace tilesim {
-
-// Row-major and unpadded. Floats of up to 32 bits are held as float, which keeps every bit pattern of theirs,
-// f64 as double, and integers and bool as int64.
-using HostValues = std::variant<std::vector<float>, std::vector<double>, std::vector<std::int64_t>>;
 
 struct HostTensor {
   Shape shape;
@@ -43,9 +38,6 @@ class WindowGrid {
   std::int64_t height_, width_, down_, across_;
 };
 
-// `count` values of the kind that holds `dtype`, in a buffer that is reused.
-void resize_values(HostValues& values, DType dtype, std::int64_t count);
-
 HostTensor read_tensor(const DeviceTensor& tensor);
 void read_window(const DeviceTensor& tensor, const Window& window, HostValues& values);
 
@@ -54,12 +46,10 @@ enum class Padding { Poison, Zero };
 
 // Converts to the tensor's dtype, and refuses a value that an integer dtype cannot hold.
 void write_tensor(const DeviceTensor& tensor, const HostValues& values, Padding padding = Padding::Poison);
-// The same for one window of a WindowGrid, and the padding beside it.
+// The same for one window of a WindowGrid and the padding beside it, except that integers wrap.
 void write_window(const DeviceTensor& tensor, const Window& window, const HostValues& values,
                   Padding padding = Padding::Poison);
 
-// One value; integers keep all 64 bits.
-using Scalar = std::variant<std::int64_t, double>;
 void fill_tensor(const DeviceTensor& tensor, Scalar value);
 void poison_tensor(const DeviceTensor& tensor);
 

@@ -22,6 +22,8 @@ class Operand {
 
   template <class T>
   void read(const Window& window, std::vector<T>& values) const;
+  // In the kind that it is held in, so with no change of bits.
+  void read(const Window& window, HostValues& values) const;
   // A window of this operand once it is broadcast to `shape`, as NumPy does.
   template <class T>
   void read_broadcast(const Shape& shape, const Window& window, std::vector<T>& values) const;

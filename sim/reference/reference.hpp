@@ -47,8 +47,7 @@ struct Expected {
 
   template <class T>
   std::vector<T>& values_as() {
-    return std::holds_alternative<std::vector<T>>(values) ? std::get<std::vector<T>>(values)
-                                                          : values.emplace<std::vector<T>>();
+    return hold<T>(values);
   }
 };
 

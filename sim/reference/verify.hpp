@@ -7,6 +7,7 @@
 
 #include "sim/program/host_tensor.hpp"
 #include "sim/program/op.hpp"
+#include "sim/reference/operand.hpp"
 
 namespace tilesim {
 
@@ -28,5 +29,9 @@ Verdict verify_op(const Op& op, const std::vector<const DeviceTensor*>& inputs, 
                   const Limits& limits = {}, int threads = 1);
 // Without limits, the values must be `expected` as the output's dtype rounds them.
 Verdict verify_values(const HostTensor& expected, const DeviceTensor& output, const Limits& limits = {});
+
+// What an op gives on the host for values that need not be on the chip, in the kind that holds the output's dtype
+// but not rounded to it. Chained over a model's steps, this gives its end-to-end reference.
+HostValues evaluate_op(const Op& op, const Operands& inputs, const TensorSpec& output, int threads = 1);
 
 }  // namespace tilesim
