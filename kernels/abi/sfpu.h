@@ -6,6 +6,8 @@
 
 #include <stdint.h>
 
+#include "formats.h"
+
 // X(name, operand tiles)
 // clang-format off
 #define TILESIM_SFPU_ROUTINES(X)                                                                      \
@@ -13,7 +15,15 @@
   X(copy, 1)                                                                                          \
   X(transpose, 1)                                                                                     \
   X(mask_padding, 1) /* words outside the first p0 rows and p1 columns = p2 */                        \
-  X(cast, 1)         /* from DType p0 to DType p1 */                                                  \
+  X(cast, 1)         /* from DType p0 to DType p1; the next four differ from it only in cost */       \
+  X(cast_wrap, 1) X(cast_from_int, 1) X(cast_to_int, 1) X(cast_half, 1)                               \
+  X(broadcast_row, 1) X(broadcast_column, 1) /* repeats row or column p0 */                           \
+  X(fold_rows, 1)    /* the two-operand routine p0 over each row, repeated along that row */          \
+  X(fold_columns, 1) /* the same down each column */                                                  \
+  X(scan_columns, 1) /* running results of the two-operand routine p0 down each column */             \
+  X(iota, 0)         /* the integer p0 + row * p1 + column * p2 */                                    \
+  X(order_key, 1)    /* an i32 that orders as the float does, with -0 as 0 and NaN on top */          \
+  X(sinh, 1) X(cosh, 1) X(cbrt, 1) X(gelu_tanh, 1) X(atan2, 2)                                        \
   X(abs, 1) X(neg, 1) X(sign, 1) X(signbit, 1) X(square, 1) X(sqrt, 1) X(rsqrt, 1) X(reciprocal, 1)   \
   X(exp, 1) X(exp2, 1) X(expm1, 1) X(log, 1) X(log1p, 1) X(log_base, 1) /* log(x) * p0 */             \
   X(sin, 1) X(cos, 1) X(tan, 1) X(asin, 1) X(acos, 1) X(atan, 1) X(tanh, 1) X(erf, 1) X(erfc, 1)      \
@@ -26,6 +36,10 @@
   X(fmod, 2) X(remainder, 2)                                                                          \
   X(compare, 2) /* SfpuCompare p1 between values of DType p2; gives 1.0f or 0.0f */                   \
   X(compare_int, 2) /* the same, giving the integer 1 or 0 */                                         \
+  X(compare_zero, 1)  /* as compare, against zero */                                                  \
+  X(compare_mixed, 2) /* as compare, between values of DType p2 & 0xff and DType p2 >> 8 */           \
+  X(maximum_uint, 2) X(minimum_uint, 2) X(power_int, 2) /* this and the next three: of DType p1 */    \
+  X(divide_int, 2) /* toward zero */ X(fmod_int, 2) X(remainder_int, 2)                               \
   X(add_int, 2) X(subtract_int, 2) X(multiply_int, 2) X(abs_int, 1) X(maximum_int, 2)                 \
   X(minimum_int, 2) X(bitwise_and, 2) X(bitwise_or, 2) X(bitwise_xor, 2) X(bitwise_not, 1)            \
   X(shift_left, 2) X(shift_right, 2) /* arithmetic */ X(shift_right_logical, 2)                       \
@@ -52,6 +66,15 @@ enum class SfpuFaces : uint8_t { All, TopRow, LeftColumn, First };
 
 constexpr uint32_t sfpu_call(SfpuRoutine routine, bool approximate = false, SfpuFaces faces = SfpuFaces::All) {
   return static_cast<uint32_t>(routine) | static_cast<uint32_t>(approximate) << 8 | static_cast<uint32_t>(faces) << 9;
+}
+
+// The member of the cast family whose cost fits the pair.
+constexpr SfpuRoutine sfpu_cast_routine(DType from, DType to) {
+  const bool from_float = from < DType::I8, to_float = to < DType::I8;
+  if (from == DType::F16 || to == DType::F16) return SfpuRoutine::cast_half;
+  if (to == DType::Bool || (!from_float && !to_float)) return SfpuRoutine::cast_wrap;
+  if (from_float == to_float) return SfpuRoutine::cast;
+  return from_float ? SfpuRoutine::cast_to_int : SfpuRoutine::cast_from_int;
 }
 
 constexpr uint32_t sfpu_operands(SfpuRoutine routine) {
