@@ -186,8 +186,8 @@ void multiply_integer_tiles(const TileWords& left, const TileWords& right, int p
   HWY_DYNAMIC_DISPATCH(multiply_integers)(left, right, phases, dst);
 }
 
-void combine_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
-                   TileWords& dst) {
+void combine_any_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
+                       TileWords& dst) {
   HWY_DYNAMIC_DISPATCH(combine_floats)(op, a.data(), b.data(), arithmetic, dst.data());
 }
 

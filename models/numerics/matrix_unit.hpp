@@ -13,8 +13,8 @@ void multiply_rows(const TileWords& left, const TileWords& right, std::uint32_t 
 void multiply_integer_tiles(const TileWords& left, const TileWords& right, int phases, TileWords& dst);
 
 // Adds a op b to Dst.
-void combine_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
-                   TileWords& dst);
+void combine_any_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
+                       TileWords& dst);
 void combine_integer_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, int phases, TileWords& dst);
 
 // Into a 32-bit Dst a copy is an addition of zero, which makes NaN infinity.

@@ -1,6 +1,7 @@
 #include "models/numerics/registers.hpp"
 
 #include "models/interface/error.hpp"
+#include "models/numerics/fast_matrix_unit.hpp"
 #include "models/numerics/matrix_unit.hpp"
 #include "models/numerics/packer.hpp"
 #include "models/numerics/sfpu.hpp"
@@ -51,15 +52,17 @@ void Registers::run(const MathBinary& command) {
 
 void Registers::run(const MathMatmul& command) {
   const std::span<Operand> operands = next_operands(command.rows + command.columns);
-  std::size_t index = command.dst;
-  for (const Operand& left : operands.first(command.rows)) {
-    for (const Operand& right : operands.last(command.columns)) {
-      const Arithmetic arithmetic = arithmetic_for(right.kind, left.kind);
-      if (left.kind == OperandKind::Integer) {
-        multiply_integer_tiles(*left.words, *right.words, arithmetic.phases, dst(index++));
-      } else {
-        multiply_rows(*left.words, *right.words, 0, abi::kTileSide, arithmetic, dst(index++));
-      }
+  const std::span<const Operand> left = operands.first(command.rows);
+  const std::span<const Operand> right = operands.last(command.columns);
+  const Arithmetic arithmetic = arithmetic_for(right[0].kind, left[0].kind);
+  const std::span<const TileBuffer> sums(&dst_[command.dst], left.size() * right.size());
+  for (std::size_t i = 0; i < sums.size(); ++i) dst(command.dst + i);
+  if (left[0].kind != OperandKind::Integer) {
+    multiply_block(left, right, arithmetic, sums);
+  } else {
+    for (std::size_t i = 0; i < sums.size(); ++i) {
+      multiply_integer_tiles(*left[i / right.size()].words, *right[i % right.size()].words, arithmetic.phases,
+                             *sums[i]);
     }
   }
   drop_operands(operands.size());
