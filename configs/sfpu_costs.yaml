@@ -56,6 +56,11 @@ sfpu:
     gelu: 1713                # ttnn
     gelu_tanh: 3104           # sigmoid and 10 instr.
     relu: 192                 # 6 instr.
+    relu6: 256                # 8 instr.
+    hardsigmoid: 320          # 10 instr.
+    hardswish: 384            # 12 instr.
+    mish: 2944                # exp, reciprocal and 8 instr.
+    logit: 1762               # log, reciprocal and 4 instr.
     leaky_relu: 324           # Buda
     elu: 1967                 # exp and 6 instr.
     heaviside: 288            # 9 instr.

@@ -24,6 +24,7 @@
   X(iota, 0)         /* the integer p0 + row * p1 + column * p2 */                                    \
   X(order_key, 1)    /* an i32 that orders as the float does, with -0 as 0 and NaN on top */          \
   X(sinh, 1) X(cosh, 1) X(cbrt, 1) X(gelu_tanh, 1) X(atan2, 2)                                        \
+  X(relu6, 1) X(hardsigmoid, 1) X(hardswish, 1) X(mish, 1) X(logit, 1)                                \
   X(abs, 1) X(neg, 1) X(sign, 1) X(signbit, 1) X(square, 1) X(sqrt, 1) X(rsqrt, 1) X(reciprocal, 1)   \
   X(exp, 1) X(exp2, 1) X(expm1, 1) X(log, 1) X(log1p, 1) X(log_base, 1) /* log(x) * p0 */             \
   X(sin, 1) X(cos, 1) X(tan, 1) X(asin, 1) X(acos, 1) X(atan, 1) X(tanh, 1) X(erf, 1) X(erfc, 1)      \

@@ -111,6 +111,7 @@ HWY_INLINE Real power(Real base, Real exponent) {
 
 HWY_INLINE Real cbrt(Real x) { return CopySign(exp(log(Abs(x)) * real(1.0 / 3)), x); }
 HWY_INLINE Real sigmoid(Real x) { return real(1) / (real(1) + exp(Neg(x))); }
+HWY_INLINE Real hardsigmoid(Real x) { return at_least(at_most(x + real(3), 6), 0) / real(6); }
 HWY_INLINE Real cosh(Real x) { return (exp(x) + real(1) / exp(x)) * real(0.5); }
 
 HWY_INLINE Real sinh(Real x) {

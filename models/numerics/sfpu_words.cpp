@@ -147,6 +147,7 @@ bool map_floats(const WordRun& run) {
     TILESIM_FLOATS(sqrt, Sqrt(x));
     TILESIM_FLOATS(reciprocal, floats(1) / x);
     TILESIM_FLOATS(relu, IfThenZeroElse(x <= floats(0), x));
+    TILESIM_FLOATS(relu6, minimum(maximum(x, floats(0)), floats(6)));
     TILESIM_FLOATS(leaky_relu, IfThenElse(x < floats(0), x * floats(p0), x));
     TILESIM_FLOATS(clamp, minimum(maximum(x, floats(p0)), floats(p1)));
     TILESIM_FLOATS(floor, CopySign(Floor(x), x));
@@ -196,6 +197,10 @@ bool map_functions(const WordRun& run) {
     TILESIM_REALS(silu, math::gated(x, math::sigmoid(x)));
     TILESIM_REALS(gelu, math::gelu(x));
     TILESIM_REALS(gelu_tanh, math::gelu_tanh(x));
+    TILESIM_REALS(hardsigmoid, math::hardsigmoid(x));
+    TILESIM_REALS(hardswish, math::gated(x, math::hardsigmoid(x)));
+    TILESIM_REALS(mish, math::gated(x, math::tanh(math::log1p(math::exp(x)))));
+    TILESIM_REALS(logit, math::log(x / (real(1) - x)));
     TILESIM_REALS(elu, IfThenElse(x > real(0), x, math::expm1(x) * real(p0)));
     TILESIM_REALS(softplus, softplus(x, p0, p1));
     TILESIM_REALS(round, CopySign(round_to_decimals(x, scale), x));

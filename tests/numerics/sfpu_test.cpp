@@ -144,6 +144,11 @@ const std::array kFunctions{
     FUNCTION(silu, kClose, gated(x, 1 / (1 + std::exp(-x)))),
     FUNCTION(gelu, kClose, gated(x, std::erfc(-x / M_SQRT2) / 2)),
     FUNCTION(gelu_tanh, kClose, gated(x, 1 / (1 + std::exp(-std::sqrt(8 / M_PI) * (x + 0.044715 * x * x * x))))),
+    FUNCTION(relu6, 0, std::clamp(x, 0.0, 6.0)),
+    FUNCTION(hardsigmoid, kClose, std::clamp(x / 6 + 0.5, 0.0, 1.0)),
+    FUNCTION(hardswish, kClose, gated(x, std::clamp(x / 6 + 0.5, 0.0, 1.0))),
+    FUNCTION(mish, kClose, gated(x, std::tanh(std::log1p(std::exp(x))))),
+    FUNCTION(logit, kClose, std::log(x / (1 - x))),
     FUNCTION(elu, kClose, x > 0 ? x : 2 * std::expm1(x), bits(2)),
     FUNCTION(softplus, kClose, 2 * x > 20 ? x : std::log1p(std::exp(2 * x)) / 2, bits(2), bits(20)),
 };
