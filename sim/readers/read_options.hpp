@@ -3,12 +3,17 @@
 
 #include <climits>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <string>
 
+#include "sim/program/op.hpp"
 #include "sim/program/tensor_spec.hpp"
 
 namespace tilesim {
+
+// The shape of an op's output, or nothing for an unknown op. Throws if the inputs do not suit the op.
+using ShapeRule = std::function<std::optional<Shape>(const Op&, const std::vector<TensorSpec>&)>;
 
 struct ReadOptions {
   std::map<std::string, std::string> inputs;     // --input NAME=FILE
@@ -18,6 +23,7 @@ struct ReadOptions {
   std::string function;                          // --function
   int first_line = 1;                            // --lines
   int last_line = INT_MAX;
+  ShapeRule shape_rule;  // MLIR files leave sizes open, and readers know no ops
 };
 
 }  // namespace tilesim

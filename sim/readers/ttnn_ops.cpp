@@ -50,16 +50,6 @@ std::string field_of(std::string_view text, const std::string& key) {
   return word;
 }
 
-// The numbers of "#ttnn.shape<1x2x3>", or of any other text.
-Integers numbers_in(std::string_view text) {
-  Integers numbers;
-  for (const char *next = text.data(), *end = next + text.size(); next != end;) {
-    const bool digit = std::isdigit(static_cast<unsigned char>(*next));
-    next = digit ? std::from_chars(next, end, numbers.emplace_back()).ptr : next + 1;
-  }
-  return numbers;
-}
-
 ComputeOptions compute_options(const TtnnCall& call) {
   const std::string config = text_of(call, "compute_config");
   ComputeOptions options;
@@ -256,6 +246,15 @@ const std::map<std::string, Rule>& rules() {
 }
 
 }  // namespace
+
+Integers numbers_in(std::string_view text) {
+  Integers numbers;
+  for (const char *next = text.data(), *end = next + text.size(); next != end;) {
+    const bool digit = std::isdigit(static_cast<unsigned char>(*next));
+    next = digit ? std::from_chars(next, end, numbers.emplace_back()).ptr : next + 1;
+  }
+  return numbers;
+}
 
 bool lists_destination(const TtnnCall& call) {
   const std::size_t count = call.inputs.size();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/program/op.hpp"
@@ -15,6 +16,9 @@ struct TtnnCall {
   std::vector<TensorSpec> inputs;
   TensorSpec output;
 };
+
+// The numbers of "#ttnn.shape<1x2x3>", or of any other text.
+Attributes::Integers numbers_in(std::string_view text);
 
 // Whether the last of the inputs is really the destination, as older files list it.
 bool lists_destination(const TtnnCall& call);

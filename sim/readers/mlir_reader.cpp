@@ -1,0 +1,178 @@
+#include "sim/readers/mlir_reader.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "models/interface/files.hpp"
+#include "sim/readers/mlir/emit.hpp"
+#include "sim/readers/mlir/translation.hpp"
+#include "sim/readers/npy.hpp"
+
+namespace tilesim {
+namespace {
+
+using namespace mlir;
+
+// Weights may be in the file, as two hexadecimal digits a byte.
+constexpr std::int64_t kMaxMlirBytes = std::int64_t{1} << 30;
+
+struct Function {
+  const Operation* op;
+  const Symbols* symbols;
+  bool runs_by_default;
+
+  const std::string& name() const { return op->attributes.at("sym_name").text(); }
+  const Attribute::List& argument_types() const { return op->attributes.at("function_type").at("inputs").list(); }
+};
+
+// tt-mlir hoists work on constants into functions of their own, which are not entry points.
+bool is_entry_point(const Operation& function) {
+  const Attribute* visibility = function.attributes.find("sym_visibility");
+  return (visibility == nullptr || visibility->text() == "public") && function.attributes.find("const_eval") == nullptr;
+}
+
+void collect(const std::vector<Operation>& ops, bool on_chip, Symbols& symbols, std::vector<Function>& functions) {
+  for (const Operation& op : ops) {
+    if (op.name == "func.func" || op.name == "memref.global") symbols.emplace(op.attributes.at("sym_name").text(), &op);
+    if (op.name == "func.func") functions.push_back({&op, &symbols, on_chip && is_entry_point(op)});
+    if (!op.name.ends_with("module") || op.regions.empty()) continue;
+    for (const Block& block : op.regions[0])
+      collect(block.ops, on_chip && !op.name.ends_with("cpu_module"), symbols, functions);
+  }
+}
+
+std::vector<Function> select(std::vector<Function> functions, const std::string& wanted) {
+  std::vector<std::string> names;
+  for (const Function& function : functions) names.push_back(function.name());
+  const std::string bare = wanted.starts_with('@') ? wanted.substr(1) : wanted;
+  std::erase_if(functions,
+                [&](const Function& each) { return wanted.empty() ? !each.runs_by_default : each.name() != bare; });
+  if (functions.empty() && !wanted.empty())
+    throw bad_input("there is no function '{}'; {}", wanted, suggest(bare, names));
+  return functions;
+}
+
+std::string argument_name(std::size_t index) { return fmt::format("arg{}", index); }
+
+// Each name must be an argument of one of the functions at least.
+template <class Map>
+void check_argument_names(const Map& given, std::string_view option, const std::vector<Function>& functions) {
+  std::vector<std::string> names;
+  for (const Function& function : functions) {
+    if (function.op->error) return;
+    while (names.size() < function.argument_types().size()) names.push_back(argument_name(names.size()));
+  }
+  for (const auto& [name, value] : given) {
+    if (std::ranges::count(names, name) > 0) continue;
+    throw bad_input(
+        "{} names '{}', but {}", option, name,
+        names.empty() ? "there are no arguments" : fmt::format("the arguments are arg0 to {}", names.back()));
+  }
+}
+
+Shape argument_shape(const std::string& name, const Type& type, const ReadOptions& options) {
+  const auto stated = options.shapes.find(name);
+  const auto file = options.inputs.find(name);
+  if (stated == options.shapes.end() && type.is_static()) return *type.shape;
+  if (stated == options.shapes.end() && file == options.inputs.end()) {
+    throw bad_input("{0} is {1}; give its sizes with --shape {0}=AxB or its data with --input {0}=FILE", name,
+                    type.text);
+  }
+  Shape shape = stated != options.shapes.end() ? stated->second : read_npy_shape(file->second);
+  if (!type.admits(shape)) throw bad_input("{} is {}, which cannot have shape {}", name, type.text, to_string(shape));
+  return shape;
+}
+
+Value argument(Graph& graph, const std::string& name, const Type& type, const ReadOptions& options) {
+  if (type.kind == Type::Kind::Other) return nullptr;
+  return graph.add({.kind = Node::Kind::Argument,
+                    .spec = spec_of(type, argument_shape(name, type, options)),
+                    .name = name,
+                    .type = &type,
+                    .placed = type.encoding.has_value()});
+}
+
+// What the function returns, and then the arguments that it writes in place and does not return.
+Values translate(const Function& function, Graph& graph, const std::string& path, const ReadOptions& options) {
+  if (function.op->error) throw Error(*function.op->error);
+  graph.set_line(function.op->line);
+  Values arguments;
+  Cells cells;
+  for (const Attribute& type : function.argument_types()) {
+    arguments.push_back(argument(graph, argument_name(cells.size()), type.type(), options));
+    cells.push_back(std::make_shared<Value>(arguments.back()));
+  }
+  Values results;
+  for (const Cell& cell : Frame(graph, *function.symbols, path).call(*function.op, cells)) {
+    if (*cell != nullptr) results.push_back(*cell);
+  }
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    if (*cells[i] != arguments[i] && std::ranges::count(results, *cells[i]) == 0) results.push_back(*cells[i]);
+  }
+  return results;
+}
+
+Program program_of(const Function& function, const std::string& path, const ReadOptions& options) {
+  Program program{.name = function.name(), .where = {path, function.op->line}};
+  try {
+    Graph graph(options.shape_rule);
+    const Values results = translate(function, graph, path, options);
+    if (results.empty()) throw Error(Status::Skipped, fmt::format("@{} returns and writes nothing", program.name));
+    emit_program(results, options, program);
+  } catch (const Error& error) {
+    program = {.name = program.name, .where = program.where, .refusal = error.at(program.where)};
+  }
+  return program;
+}
+
+// The sections of a file may each have a function of the same name.
+void name_folders(Workload& workload) {
+  std::map<std::string, int> uses;
+  for (const Program& program : workload) ++uses[program.name];
+  for (Program& program : workload) {
+    program.folder = safe_file_name(uses[program.name] > 1 ? fmt::format("{}-line{}", program.name, program.where.line)
+                                                           : program.name);
+  }
+}
+
+Workload workload_of(const File& file, const ReadOptions& options) {
+  std::vector<Symbols> symbols(file.sections.size());
+  std::vector<Function> functions;
+  Workload workload;
+  for (std::size_t i = 0; i < file.sections.size(); ++i) {
+    const Section& section = file.sections[i];
+    collect(section.ops, true, symbols[i], functions);
+    if (section.error)
+      workload.push_back({.name = "section", .where = section.error->where(), .refusal = section.error});
+  }
+  const auto is_wanted = [&](const Function& function) { return function.name() == options.function; };
+  if (!workload.empty() &&
+      (functions.empty() || (!options.function.empty() && std::ranges::none_of(functions, is_wanted)))) {
+    throw Error(*workload.front().refusal);
+  }
+  if (!options.function.empty()) workload.clear();
+  functions = select(std::move(functions), options.function);
+  check_argument_names(options.inputs, "--input", functions);
+  check_argument_names(options.shapes, "--shape", functions);
+  for (const Function& function : functions) workload.push_back(program_of(function, file.path, options));
+  std::ranges::stable_sort(workload, {}, [](const Program& program) { return program.where.line; });
+  return workload;
+}
+
+}  // namespace
+
+Workload read_mlir(const std::string& path, const ReadOptions& options) {
+  try {
+    Workload workload = workload_of(*parse(read_text_file(path, kMaxMlirBytes), path), options);
+    const auto is_idle = [](const Program& each) { return each.refusal && each.refusal->status() == Status::Skipped; };
+    if (std::ranges::all_of(workload, is_idle)) {
+      throw bad_input("there is nothing to run: no public function has a result; name a private one with --function");
+    }
+    if (workload.size() > 1) name_folders(workload);
+    return workload;
+  } catch (const Error& error) {
+    throw error.at({path});
+  }
+}
+
+}  // namespace tilesim
