@@ -152,6 +152,11 @@ void Datapath::submit(const Command& command) {
   state.workers->share(state.backlog, state.unshared);
 }
 
+std::int64_t Datapath::misnormalised() {
+  finish();
+  return state_->backlog.registers.misnormalised();
+}
+
 void Datapath::finish_backlog() {
   has_backlog_ = false;
   const std::vector<Command> rest = std::exchange(state_->unshared, {});

@@ -35,6 +35,8 @@ class Datapath {
   void finish() {
     if (has_backlog_) finish_backlog();
   }
+  // How many sums Wormhole's renormalisation fault has spoilt since start(). Finishes first.
+  std::int64_t misnormalised();
 
  private:
   void finish_backlog();

@@ -1,5 +1,5 @@
 // The matrix unit's float arithmetic on the host's own float instructions. It gives the definition's bits, and hands
-// values near overflow or underflow back to matrix_unit.hpp.
+// values near overflow or underflow back to matrix_unit.hpp. Both functions return how many totals they misnormalised.
 #pragma once
 
 #include <span>
@@ -11,11 +11,11 @@
 namespace tilesim::numerics {
 
 // Adds each left operand times each right one to a row-major block of Dst tiles.
-void multiply_block(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
-                    std::span<const TileBuffer> dst);
+int multiply_block(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
+                   std::span<const TileBuffer> dst);
 
 // Adds a op b to Dst.
-void combine_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
-                   TileWords& dst);
+int combine_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
+                  TileWords& dst);
 
 }  // namespace tilesim::numerics

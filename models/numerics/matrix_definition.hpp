@@ -103,7 +103,9 @@ constexpr std::uint32_t normalised(std::int32_t total, std::int32_t exponent, co
 
 // All three are aligned to the highest exponent, keeping 23 bits below it; for a 16-bit Dst they are then rounded
 // again, to 10. In both roundings the terms' ties go up, and Dst's away from zero.
-constexpr std::uint32_t accumulate(Term first, Term second, std::uint32_t dst, const Arithmetic& arithmetic) {
+// `faults` counts the totals that were misnormalised.
+constexpr std::uint32_t accumulate(Term first, Term second, std::uint32_t dst, const Arithmetic& arithmetic,
+                                   int& faults) {
   constexpr int kExtraBits = word::kMantissaBits - kTermFractionBits;
   const std::int32_t exponent = higher(higher(first.exponent, second.exponent), word::exponent(dst));
   const int dropped = arithmetic.mantissa_bits == word::kMantissaBits ? 0 : kExtraBits;
@@ -113,8 +115,9 @@ constexpr std::uint32_t accumulate(Term first, Term second, std::uint32_t dst, c
   const std::int32_t total = align(first.sum << kExtraBits, first.exponent) +
                              align(second.sum << kExtraBits, second.exponent) +
                              word::with_sign_of(dst, align(word::significand(dst), word::exponent(dst)));
-  const std::int32_t minus_one = arithmetic.renormalises_minus_one_wrongly ? kMisnormalisedMinusOne : -1;
-  return normalised(total == -1 ? minus_one : total, exponent, arithmetic);
+  const int is_faulty = static_cast<int>(total == -1) & static_cast<int>(arithmetic.renormalises_minus_one_wrongly);
+  faults += is_faulty;
+  return normalised(total + is_faulty * (kMisnormalisedMinusOne + 1), exponent, arithmetic);
 }
 
 // Integers are a sign and a magnitude. The phases take 3 and 5 bits of SrcA's magnitude, and 6 and 4 of SrcB's.

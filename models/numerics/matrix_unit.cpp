@@ -18,16 +18,18 @@ using abi::tile_index;
 using FaceRow = std::array<std::uint32_t, kFaceSide>;
 
 // One phase of one instruction: sums += row * face.
-HWY_NOINLINE HWY_FLATTEN void multiply_face(const std::uint32_t* HWY_RESTRICT row,
-                                            const std::uint32_t* HWY_RESTRICT face, int phase,
-                                            const Arithmetic arithmetic, std::uint32_t* HWY_RESTRICT sums) {
+HWY_NOINLINE HWY_FLATTEN int multiply_face(const std::uint32_t* HWY_RESTRICT row,
+                                           const std::uint32_t* HWY_RESTRICT face, int phase,
+                                           const Arithmetic arithmetic, std::uint32_t* HWY_RESTRICT sums) {
+  int faults = 0;
 #pragma GCC unroll 1
   for (std::size_t column = 0; column < kFaceSide; ++column) {
     const Term first = group_of_products(face + column, kFaceSide, row, phase, arithmetic);
     const Term second = group_of_products(face + kGroupProducts * kFaceSide + column, kFaceSide, row + kGroupProducts,
                                           phase, arithmetic);
-    sums[column] = accumulate(first, second, sums[column], arithmetic);
+    sums[column] = accumulate(first, second, sums[column], arithmetic, faults);
   }
+  return faults;
 }
 
 HWY_INLINE void multiply_integer_face(const std::uint32_t* HWY_RESTRICT row, const std::uint32_t* HWY_RESTRICT face,
@@ -56,33 +58,38 @@ HWY_INLINE void for_each_instruction(const TileWords& left, const TileWords& rig
   }
 }
 
-void multiply_floats(const TileWords& left, const TileWords& right, std::uint32_t first_row, std::uint32_t rows,
-                     const Arithmetic& arithmetic, TileWords& dst) {
-  for_each_instruction(
-      left, right, first_row, rows, arithmetic.phases, dst,
-      [&](auto* row, auto* face, int phase, auto* sums) { multiply_face(row, face, phase, arithmetic, sums); });
+int multiply_floats(const TileWords& left, const TileWords& right, std::uint32_t first_row, std::uint32_t rows,
+                    const Arithmetic& arithmetic, TileWords& dst) {
+  int faults = 0;
+  for_each_instruction(left, right, first_row, rows, arithmetic.phases, dst,
+                       [&](auto* row, auto* face, int phase, auto* sums) {
+                         faults += multiply_face(row, face, phase, arithmetic, sums);
+                       });
+  return faults;
 }
 
 HWY_FLATTEN void multiply_integers(const TileWords& left, const TileWords& right, int phases, TileWords& dst) {
   for_each_instruction(left, right, 0, kTileSide, phases, dst, multiply_integer_face);
 }
 
-HWY_FLATTEN void combine_floats(abi::BinaryOp op, const std::uint32_t* HWY_RESTRICT a,
-                                const std::uint32_t* HWY_RESTRICT b, const Arithmetic arithmetic,
-                                std::uint32_t* HWY_RESTRICT dst) {
+HWY_FLATTEN int combine_floats(abi::BinaryOp op, const std::uint32_t* HWY_RESTRICT a,
+                               const std::uint32_t* HWY_RESTRICT b, const Arithmetic arithmetic,
+                               std::uint32_t* HWY_RESTRICT dst) {
+  int faults = 0;
   if (op != abi::BinaryOp::Multiply) {
     const std::uint32_t flip = op == abi::BinaryOp::Subtract ? word::kSign : 0;
     for (std::size_t i = 0; i < abi::kTileValues; ++i) {
-      dst[i] = accumulate(sum_of_operands(a[i], b[i] ^ flip, arithmetic), {}, dst[i], arithmetic);
+      dst[i] = accumulate(sum_of_operands(a[i], b[i] ^ flip, arithmetic), {}, dst[i], arithmetic, faults);
     }
-    return;
+    return faults;
   }
   for (int phase = 0; phase < arithmetic.phases; ++phase) {
     for (std::size_t i = 0; i < abi::kTileValues; ++i) {
-      dst[i] =
-          accumulate(unless_underflowed(product(a[i], b[i], phase, arithmetic), arithmetic), {}, dst[i], arithmetic);
+      dst[i] = accumulate(unless_underflowed(product(a[i], b[i], phase, arithmetic), arithmetic), {}, dst[i],
+                          arithmetic, faults);
     }
   }
+  return faults;
 }
 
 void saturate(TileWords& tile) {
@@ -109,11 +116,17 @@ void keep_highest(const std::uint32_t* HWY_RESTRICT scalers, const std::uint32_t
 }
 
 // Folds each column of a face into its result, weighing the rows by `scalers`.
-void pool_face(abi::ReduceOp op, const std::uint32_t* scalers, const std::uint32_t* face, const Arithmetic& arithmetic,
-               FaceRow& results) {
-  if (op == abi::ReduceOp::Max) return keep_highest(scalers, face, results);
-  for (int phase = 0; phase < arithmetic.phases; ++phase)
-    multiply_face(scalers, face, phase, arithmetic, results.data());
+int pool_face(abi::ReduceOp op, const std::uint32_t* scalers, const std::uint32_t* face, const Arithmetic& arithmetic,
+              FaceRow& results) {
+  if (op == abi::ReduceOp::Max) {
+    keep_highest(scalers, face, results);
+    return 0;
+  }
+  int faults = 0;
+  for (int phase = 0; phase < arithmetic.phases; ++phase) {
+    faults += multiply_face(scalers, face, phase, arithmetic, results.data());
+  }
+  return faults;
 }
 
 }  // namespace
@@ -138,8 +151,8 @@ HWY_EXPORT(pool_face);
 constexpr std::uint32_t identity_of(abi::ReduceOp op) { return op == abi::ReduceOp::Max ? ~0u : 0; }
 
 // The hardware pools columns only, so rows are reduced as the columns of the transposed tile.
-void reduce_lines(const MathReduce& command, const TileWords& tile, const TileWords& scaler,
-                  const Arithmetic& arithmetic, bool cleared, TileWords& dst) {
+int reduce_lines(const MathReduce& command, const TileWords& tile, const TileWords& scaler,
+                 const Arithmetic& arithmetic, bool cleared, TileWords& dst) {
   const bool rows = command.dim == abi::ReduceDim::Row;
   const auto index = [rows](std::uint32_t along, std::uint32_t line) {
     return rows ? tile_index(line, along) : tile_index(along, line);
@@ -147,48 +160,53 @@ void reduce_lines(const MathReduce& command, const TileWords& tile, const TileWo
   TileWords transposed;
   if (rows) transpose(tile, transposed);
   const TileWords& columns = rows ? transposed : tile;
+  int faults = 0;
   for (std::uint32_t first = 0; first < kTileSide; first += kFaceSide) {
     FaceRow results;
     for (std::uint32_t i = 0; i < kFaceSide; ++i)
       results[i] = cleared ? identity_of(command.op) : dst[index(0, first + i)];
     for (std::uint32_t along = 0; along < kTileSide; along += kFaceSide) {
-      HWY_DYNAMIC_DISPATCH(pool_face)(command.op, &scaler[index(along, first)], &columns[tile_index(along, first)],
-                                      arithmetic, results);
+      faults += HWY_DYNAMIC_DISPATCH(pool_face)(command.op, &scaler[index(along, first)],
+                                                &columns[tile_index(along, first)], arithmetic, results);
     }
     for (std::uint32_t i = 0; i < kFaceSide; ++i) dst[index(0, first + i)] = results[i];
   }
+  return faults;
 }
 
 // The four faces are pooled into one row, which goes back through SrcA as a column. So the scaler applies twice.
-void reduce_to_scalar(abi::ReduceOp op, const TileWords& tile, const TileWords& scaler, const Arithmetic& arithmetic,
-                      bool cleared, TileWords& dst) {
+int reduce_to_scalar(abi::ReduceOp op, const TileWords& tile, const TileWords& scaler, const Arithmetic& arithmetic,
+                     bool cleared, TileWords& dst) {
   FaceRow results;
   results.fill(identity_of(op));
+  int faults = 0;
   for (std::uint32_t face = 0; face < abi::kTileValues; face += abi::kFaceValues) {
-    HWY_DYNAMIC_DISPATCH(pool_face)(op, &scaler[face], &tile[face], arithmetic, results);
+    faults += HWY_DYNAMIC_DISPATCH(pool_face)(op, &scaler[face], &tile[face], arithmetic, results);
   }
   std::array<std::uint32_t, abi::kFaceValues> column{};
   for (std::uint32_t i = 0; i < kFaceSide; ++i)
     column[i * kFaceSide] = word::truncated(results[i], word::kTf32MantissaBits);
   results.fill(cleared ? identity_of(op) : dst[0]);
-  HWY_DYNAMIC_DISPATCH(pool_face)(op, &scaler[abi::kTileValues - abi::kFaceValues], column.data(), arithmetic, results);
+  faults += HWY_DYNAMIC_DISPATCH(pool_face)(op, &scaler[abi::kTileValues - abi::kFaceValues], column.data(), arithmetic,
+                                            results);
   dst[0] = results[0];
+  return faults;
 }
 
 }  // namespace
 
-void multiply_rows(const TileWords& left, const TileWords& right, std::uint32_t first_row, std::uint32_t rows,
-                   const Arithmetic& arithmetic, TileWords& dst) {
-  HWY_DYNAMIC_DISPATCH(multiply_floats)(left, right, first_row, rows, arithmetic, dst);
+int multiply_rows(const TileWords& left, const TileWords& right, std::uint32_t first_row, std::uint32_t rows,
+                  const Arithmetic& arithmetic, TileWords& dst) {
+  return HWY_DYNAMIC_DISPATCH(multiply_floats)(left, right, first_row, rows, arithmetic, dst);
 }
 
 void multiply_integer_tiles(const TileWords& left, const TileWords& right, int phases, TileWords& dst) {
   HWY_DYNAMIC_DISPATCH(multiply_integers)(left, right, phases, dst);
 }
 
-void combine_any_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
-                       TileWords& dst) {
-  HWY_DYNAMIC_DISPATCH(combine_floats)(op, a.data(), b.data(), arithmetic, dst.data());
+int combine_any_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
+                      TileWords& dst) {
+  return HWY_DYNAMIC_DISPATCH(combine_floats)(op, a.data(), b.data(), arithmetic, dst.data());
 }
 
 void combine_integer_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, int phases, TileWords& dst) {
@@ -220,11 +238,11 @@ void broadcast(abi::Broadcast kind, TileWords& tile) {
   }
 }
 
-void reduce_tile(const MathReduce& command, const TileWords& tile, const TileWords& scaler,
-                 const Arithmetic& arithmetic, bool cleared, TileWords& dst) {
+int reduce_tile(const MathReduce& command, const TileWords& tile, const TileWords& scaler, const Arithmetic& arithmetic,
+                bool cleared, TileWords& dst) {
   if (command.dim == abi::ReduceDim::Scalar)
     return reduce_to_scalar(command.op, tile, scaler, arithmetic, cleared, dst);
-  reduce_lines(command, tile, scaler, arithmetic, cleared, dst);
+  return reduce_lines(command, tile, scaler, arithmetic, cleared, dst);
 }
 
 }  // namespace tilesim::numerics

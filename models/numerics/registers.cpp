@@ -19,6 +19,7 @@ void Registers::reset(const DatapathMode& mode) {
   mode_ = mode;
   operands_.clear();
   first_operand_ = 0;
+  misnormalised_ = 0;
   dst_.clear();
   dst_.resize(mode.dst_tiles);
 }
@@ -46,7 +47,7 @@ void Registers::run(const MathBinary& command) {
   if (a.kind == OperandKind::Integer) {
     combine_integer_tiles(command.op, *a.words, *b.words, arithmetic.phases, dst(command.dst));
   } else {
-    combine_tiles(command.op, *a.words, *b.words, arithmetic, dst(command.dst));
+    misnormalised_ += combine_tiles(command.op, *a.words, *b.words, arithmetic, dst(command.dst));
   }
 }
 
@@ -58,7 +59,7 @@ void Registers::run(const MathMatmul& command) {
   const std::span<const TileBuffer> sums(&dst_[command.dst], left.size() * right.size());
   for (std::size_t i = 0; i < sums.size(); ++i) dst(command.dst + i);
   if (left[0].kind != OperandKind::Integer) {
-    multiply_block(left, right, arithmetic, sums);
+    misnormalised_ += multiply_block(left, right, arithmetic, sums);
   } else {
     for (std::size_t i = 0; i < sums.size(); ++i) {
       multiply_integer_tiles(*left[i / right.size()].words, *right[i % right.size()].words, arithmetic.phases,
@@ -74,7 +75,7 @@ void Registers::run(const MathReduce& command) {
   const Arithmetic arithmetic = arithmetic_for(tile.kind, scaler.kind);
   if (tile.kind == OperandKind::Integer) throw not_modelled("reduce_tile on integers is not modelled");
   const bool cleared = dst_[command.dst] == nullptr;
-  reduce_tile(command, *tile.words, *scaler.words, arithmetic, cleared, dst(command.dst));
+  misnormalised_ += reduce_tile(command, *tile.words, *scaler.words, arithmetic, cleared, dst(command.dst));
 }
 
 void Registers::run(const Sfpu& command) {

@@ -14,6 +14,7 @@ class Registers {
  public:
   void reset(const DatapathMode& mode);
   void execute(const Command& command);
+  std::int64_t misnormalised() const { return misnormalised_; }
 
  private:
   void run(const Unpack& command);
@@ -34,6 +35,7 @@ class Registers {
   Arithmetic arithmetic_for(OperandKind a, OperandKind b) const;
 
   DatapathMode mode_;
+  std::int64_t misnormalised_ = 0;
   std::vector<Operand> operands_;  // those before `first_operand_` are spent
   std::size_t first_operand_ = 0;
   std::vector<TileBuffer> dst_;  // null while a tile is cleared

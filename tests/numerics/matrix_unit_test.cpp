@@ -18,14 +18,20 @@ struct Values {
   int highest_exponent;
   int mantissa_bits;
   int percent_zero;
+  std::uint32_t valid_side = kTileSide;  // NaN lies beyond
 };
 
 constexpr Values kKinds[] = {{120, 128, 10, 0}, {126, 128, 2, 10}, {105, 140, 7, 50}, {110, 130, 10, 97},
-                             {1, 160, 10, 20},  {60, 102, 7, 10},  {150, 255, 7, 30}};
+                             {1, 160, 10, 20},  {60, 102, 7, 10},  {150, 255, 7, 30}, {120, 128, 7, 0, 21}};
 
 constexpr Arithmetic kWide{.renormalises_minus_one_wrongly = true};
 constexpr Arithmetic kWideHalf{.phases = 3, .zero_exponent = 97};
 constexpr Arithmetic kBf16{.mantissa_bits = word::kBf16MantissaBits};
+
+std::uint32_t accumulate(Term first, Term second, std::uint32_t dst, const Arithmetic& arithmetic) {
+  int faults = 0;
+  return numerics::accumulate(first, second, dst, arithmetic, faults);
+}
 
 class EveryTarget : public testing::Test {
  protected:
@@ -37,6 +43,10 @@ class EveryTarget : public testing::Test {
       const std::uint32_t bits = (random_() & ~word::kInfinity) | exponent << word::kMantissaBits;
       value = static_cast<int>(random_() % 100) < values.percent_zero ? 0 : word::truncated(bits, mantissa_bits);
     }
+    for (std::uint32_t i = 0; i < abi::kTileValues; ++i) {
+      if (std::max(i / kTileSide, i % kTileSide) >= values.valid_side)
+        (*tile)[tile_index(i / kTileSide, i % kTileSide)] = 0x7fc00000;
+    }
     return tile;
   }
 
@@ -44,7 +54,9 @@ class EveryTarget : public testing::Test {
   void compare(Expected expected_of, Actual run) {
     for (const Arithmetic& arithmetic : {kWide, kWideHalf, kBf16}) {
       for (const Values& values : kKinds) {
-        if (arithmetic.zero_exponent != 0 && (values.lowest_exponent < 113 || values.highest_exponent > 143)) continue;
+        if (arithmetic.zero_exponent != 0 &&
+            (values.lowest_exponent < 113 || values.highest_exponent > 143 || values.valid_side < kTileSide))
+          continue;
         const Operand a{random_tile(values, values.mantissa_bits)};
         const Operand b{random_tile(values, values.mantissa_bits)};
         const TileBuffer dst = random_tile(values, arithmetic.mantissa_bits);
@@ -136,7 +148,9 @@ TEST(MatrixDefinition, OnlyWormholeMisnormalisesMinusOne) {
   for (const bool faulty : {false, true}) {
     TileWords dst;
     dst.fill(bits_of(-1 - 0x1p-23f));
-    combine_tiles(abi::BinaryOp::Add, *a.words, *b.words, {.renormalises_minus_one_wrongly = faulty}, dst);
+    const int faults =
+        combine_tiles(abi::BinaryOp::Add, *a.words, *b.words, {.renormalises_minus_one_wrongly = faulty}, dst);
+    EXPECT_EQ(faults, faulty ? abi::kTileValues : 0);
     EXPECT_EQ(dst[0], bits_of(faulty ? -16 : -0x1p-23f));
   }
 }

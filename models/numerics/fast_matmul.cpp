@@ -1,13 +1,13 @@
 // A group's highest exponent is found in bytes, four groups to a lane. Its products are then summed onto a
 // rounding_offset(), so that each fused multiply-add aligns one product.
-#include "models/numerics/fast_matrix_unit.hpp"
-
 #include <vector>
 
+#include "models/numerics/fast_matrix_unit.hpp"
 #include "models/numerics/matrix_unit.hpp"
+#include "models/numerics/scaled_product.hpp"
 
 #undef HWY_TARGET_INCLUDE
-#define HWY_TARGET_INCLUDE "models/numerics/fast_matrix_unit.cpp"
+#define HWY_TARGET_INCLUDE "models/numerics/fast_matmul.cpp"
 #include <hwy/foreach_target.h>
 
 #include "models/numerics/fast_accumulate-inl.hpp"
@@ -16,7 +16,7 @@ HWY_BEFORE_NAMESPACE();
 namespace tilesim::numerics::HWY_NAMESPACE {
 namespace {
 
-#if HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_NEON  // those that fuse multiply-adds
+#if HWY_TARGET != HWY_SCALAR  // whose vectors cannot be taken as bytes
 
 using abi::kFaceSide;
 using abi::kTileSide;
@@ -27,22 +27,6 @@ using Bytes = hn::Vec<decltype(kBytes)>;
 
 constexpr std::uint32_t kGroups = kTileSide / kGroupProducts;
 constexpr std::uint32_t kBlockRows = 4;  // worked on together, to hide the instructions' latency
-
-// The bits of a word that a multiplier takes in its first phase, and in both.
-struct SliceMasks {
-  std::uint32_t high;
-  std::uint32_t both;
-};
-constexpr SliceMasks kSrcASlices{word::truncated(~0u, 4), word::truncated(~0u, 9)};
-constexpr SliceMasks kSrcBSlices{word::truncated(~0u, 6), word::truncated(~0u, 10)};
-
-HWY_INLINE Floats slice(Words words, SliceMasks masks, bool low) {
-  const Floats high = as_floats(hn::And(words, words_of(masks.high)));
-  return low ? hn::Sub(as_floats(hn::And(words, words_of(masks.both))), high) : high;
-}
-
-HWY_INLINE Floats load_floats(const std::uint32_t* words) { return as_floats(hn::Load(kWords, words)); }
-HWY_INLINE void store_floats(Floats floats, std::uint32_t* words) { hn::Store(as_words(floats), kWords, words); }
 
 struct PreparedOperand {
   const TileWords* words = nullptr;
@@ -150,7 +134,7 @@ HWY_INLINE Block find_group_powers(const PreparedOperand& left, const PreparedOp
 
 // One instruction's worth: a block of rows of a left face times a vector of columns of a right one.
 template <class Dst>
-HWY_INLINE void multiply_faces(const Dst& unit, const std::uint32_t* left, const std::uint32_t* right,
+HWY_INLINE void multiply_faces(Dst& unit, const std::uint32_t* left, const std::uint32_t* right,
                                const std::uint32_t (*powers)[kBlockRows][kTileSide], std::uint32_t column, int shift,
                                std::uint32_t* dst) {
   Floats terms[2][kBlockRows];
@@ -183,122 +167,108 @@ HWY_INLINE void multiply_faces(const Dst& unit, const std::uint32_t* left, const
   }
 }
 
-template <class Dst>
-void multiply_prepared(const PreparedOperand& left, const PreparedOperand& right, const Arithmetic& arithmetic,
-                       TileWords& dst) {
-  const Dst unit(arithmetic);
+HWY_INLINE void saturate(const std::uint32_t* limits, std::uint32_t* dst) {
+  for (std::uint32_t i = 0; i < kBlockRows * kFaceSide; i += kFaceSide) {
+    const Floats sums = load_floats(dst + i);
+    store_floats(hn::CopySignToAbs(hn::Min(hn::Abs(sums), load_floats(limits + i)), sums), dst + i);
+  }
+}
+
+// What remains of a tile product.
+struct Progress {
+  std::uint32_t blocks_left = (1u << kTileSide / kBlockRows) - 1;  // a bit for each
+  int faults = 0;
+};
+
+// Does the blocks that are moderate. With kLimited, sums saturate at `limits`.
+template <class Dst, bool kLimited>
+void multiply_moderate(const PreparedOperand& left, const PreparedOperand& right, const Arithmetic& arithmetic,
+                       const TileWords& limits, TileWords& dst, Progress& progress) {
+  if (!left.is_moderate || !right.is_moderate) return;
+  Dst unit(arithmetic);
   const auto floor = static_cast<std::uint8_t>(higher(kFloorExponent, arithmetic.zero_exponent));
-  for (std::uint32_t row = 0; row < kTileSide; row += kBlockRows) {
+  for (std::uint32_t row = 0, bit = 1; row < kTileSide; row += kBlockRows, bit <<= 1) {
+    if ((progress.blocks_left & bit) == 0) continue;
     GroupPowers powers;
-    std::uint32_t* sums = &dst[tile_index(row, 0)];
-    const Block block = left.is_moderate && right.is_moderate ? find_group_powers(left, right, row, sums, floor, powers)
-                                                              : Block::Extreme;
-    if (block == Block::Extreme) multiply_rows(*left.words, *right.words, row, kBlockRows, arithmetic, dst);
-    if (block != Block::Moderate) continue;
+    const std::uint32_t first = tile_index(row, 0);
+    const Block block = find_group_powers(left, right, row, &dst[first], floor, powers);
+    if (block != Block::Extreme) progress.blocks_left ^= bit;
+    if (block == Block::Extreme || (block == Block::AllZero && !kLimited)) continue;
     for (int phase = 0; phase < arithmetic.phases; ++phase) {
-      const std::uint32_t* left_rows = &left.slices[takes_low_b(phase)][tile_index(row, 0)];
+      const std::uint32_t* left_rows = &left.slices[takes_low_b(phase)][first];
       const std::uint32_t* right_slices = right.slices[takes_low_a(phase)].data();
 #pragma GCC unroll 1
       for (std::uint32_t k = 0; k < kTileSide; k += kFaceSide) {
 #pragma GCC unroll 1
         for (std::uint32_t column = 0; column < kTileSide; column += kLanes) {
+          const std::uint32_t at = first + tile_index(0, column);
           multiply_faces(unit, left_rows + tile_index(0, k), right_slices + tile_index(k, column),
-                         &powers.of[k / kGroupProducts], column, phase_shift(phase), sums + tile_index(0, column));
+                         &powers.of[k / kGroupProducts], column, phase_shift(phase), &dst[at]);
+          if constexpr (kLimited) saturate(&limits[at], &dst[at]);
         }
       }
     }
   }
+  progress.faults += unit.faults;
 }
 
-bool is_f16_dst(const Arithmetic& arithmetic) { return arithmetic.mantissa_bits == word::kTf32MantissaBits; }
-bool is_wide_dst(const Arithmetic& arithmetic) { return arithmetic.mantissa_bits == word::kMantissaBits; }
+template <class Dst>
+HWY_NOINLINE void multiply_scaled(const TileWords& left, const TileWords& right, const Arithmetic& arithmetic,
+                                  TileWords& dst, Progress& progress) {
+  ScaledProduct scaled;
+  if (arithmetic.zero_exponent != 0 || !scale_down(left, right, dst, kHighestOperandExponent, scaled)) return;
+  PreparedOperand operands[2];
+  prepare_left(scaled.left, arithmetic.phases, operands[0]);
+  prepare_right(scaled.right, arithmetic.phases, operands[1]);
+  multiply_moderate<Dst, true>(operands[0], operands[1], arithmetic, scaled.limits, scaled.dst, progress);
+  scale_up(scaled, dst);
+}
 
-bool try_multiply(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
+template <class Dst>
+int multiply_prepared(const PreparedOperand& left, const PreparedOperand& right, const Arithmetic& arithmetic,
+                      TileWords& dst) {
+  Progress progress;
+  multiply_moderate<Dst, false>(left, right, arithmetic, dst, dst, progress);
+  if (progress.blocks_left != 0) multiply_scaled<Dst>(*left.words, *right.words, arithmetic, dst, progress);
+  for (; progress.blocks_left != 0; progress.blocks_left &= progress.blocks_left - 1) {
+    const std::uint32_t row = std::countr_zero(progress.blocks_left) * kBlockRows;
+    progress.faults += multiply_rows(*left.words, *right.words, row, kBlockRows, arithmetic, dst);
+  }
+  return progress.faults;
+}
+
+int multiply_fast(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
                   std::span<const TileBuffer> dst) {
-  if (is_f16_dst(arithmetic)) return false;
   thread_local std::vector<PreparedOperand> scratch;
   if (scratch.size() <= right.size()) scratch.resize(right.size() + 1);
   PreparedOperand& left_operand = scratch[0];
   const std::span<PreparedOperand> right_operands(&scratch[1], right.size());
   const auto multiply = is_wide_dst(arithmetic) ? multiply_prepared<WideDst> : multiply_prepared<Bf16Dst>;
+  int faults = 0;
   for (std::size_t row = 0; row < left.size(); ++row) {
     prepare_left(*left[row].words, arithmetic.phases, left_operand);
     for (std::size_t column = 0; column < right.size(); ++column) {
       if (row == 0) prepare_right(*right[column].words, arithmetic.phases, right_operands[column]);
-      multiply(left_operand, right_operands[column], arithmetic, *dst[row * right.size() + column]);
+      faults += multiply(left_operand, right_operands[column], arithmetic, *dst[row * right.size() + column]);
     }
   }
-  return true;
+  return faults;
 }
-
-HWY_INLINE Words power_of(Words words) { return hn::And(words, words_of(word::kInfinity)); }
-
-template <class Dst>
-void add_moderate(const TileWords& a, const TileWords& b, float b_sign, const Arithmetic& arithmetic, TileWords& dst) {
-  const Dst unit(arithmetic);
-  const Floats a_factor = breaking_ties(hn::Set(kFloats, 1.0f));
-  const Floats b_factor = breaking_ties(hn::Set(kFloats, b_sign));
-  for (std::uint32_t i = 0; i < abi::kTileValues; i += kLanes) {
-    const Words first = hn::Load(kWords, &a[i]);
-    const Words second = hn::Load(kWords, &b[i]);
-    const Words power = hn::Max(hn::Max(power_of(first), power_of(second)), exponent_field(kFloorExponent));
-    const Floats offset = rounding_offset(power, 0);
-    const Floats sum = hn::MulAdd(as_floats(second), b_factor, hn::MulAdd(as_floats(first), a_factor, offset));
-    store_floats(unit.accumulate(load_floats(&dst[i]), power, hn::Sub(sum, offset)), &dst[i]);
-  }
-}
-
-template <class Dst>
-void multiply_moderate(const TileWords& a, const TileWords& b, const Arithmetic& arithmetic, TileWords& dst) {
-  const Dst unit(arithmetic);
-  for (int phase = 0; phase < arithmetic.phases; ++phase) {
-    for (std::uint32_t i = 0; i < abi::kTileValues; i += kLanes) {
-      const Words first = hn::Load(kWords, &a[i]);
-      const Words second = hn::Load(kWords, &b[i]);
-      const Words exact_power = as_words(hn::Mul(as_floats(power_of(first)), as_floats(power_of(second))));
-      const Words power =
-          hn::Sub(hn::Max(exact_power, exponent_field(kFloorExponent)), exponent_field(phase_shift(phase)));
-      const Floats term =
-          hn::Mul(slice(first, kSrcASlices, takes_low_a(phase)), slice(second, kSrcBSlices, takes_low_b(phase)));
-      store_floats(unit.accumulate(load_floats(&dst[i]), power, term), &dst[i]);
-    }
-  }
-}
-
-bool is_within(const TileWords& tile, std::uint32_t lowest, std::uint32_t highest) {
-  ExponentRange range;
-  for (std::uint32_t i = 0; i < abi::kTileValues; i += kLanes) range.include(hn::Load(kWords, &tile[i]));
-  return range.is_within(lowest, highest);
-}
-
-bool try_combine(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
-                 TileWords& dst) {
-  const bool multiplies = op == abi::BinaryOp::Multiply;
-  const int lowest = multiplies ? (kLowestTermExponent + word::kBias) / 2 : kLowestTermExponent;
-  if (is_f16_dst(arithmetic) || !is_within(a, lowest, kHighestOperandExponent) ||
-      !is_within(b, lowest, kHighestOperandExponent) ||
-      !is_within(dst, higher(kFloorExponent, arithmetic.zero_exponent), kHighestDstExponent)) {
-    return false;
-  }
-  const bool wide = is_wide_dst(arithmetic);
-  if (multiplies) {
-    if (arithmetic.zero_exponent != 0) return false;
-    (wide ? multiply_moderate<WideDst> : multiply_moderate<Bf16Dst>)(a, b, arithmetic, dst);
-  } else {
-    (wide ? add_moderate<WideDst> : add_moderate<Bf16Dst>)(a, b, op == abi::BinaryOp::Add ? 1.0f : -1.0f, arithmetic,
-                                                           dst);
-  }
-  return true;
-}
-
-#else
-
-bool try_multiply(std::span<const Operand>, std::span<const Operand>, const Arithmetic&, std::span<const TileBuffer>) {
-  return false;
-}
-bool try_combine(abi::BinaryOp, const TileWords&, const TileWords&, const Arithmetic&, TileWords&) { return false; }
 
 #endif
+
+int multiply(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
+             std::span<const TileBuffer> dst) {
+#if HWY_TARGET != HWY_SCALAR
+  if (has_fast_accumulator(arithmetic)) return multiply_fast(left, right, arithmetic, dst);
+#endif
+  int faults = 0;
+  for (std::size_t i = 0; i < dst.size(); ++i) {
+    faults += multiply_rows(*left[i / right.size()].words, *right[i % right.size()].words, 0, abi::kTileSide,
+                            arithmetic, *dst[i]);
+  }
+  return faults;
+}
 
 }  // namespace
 }  // namespace tilesim::numerics::HWY_NAMESPACE
@@ -307,21 +277,11 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace tilesim::numerics {
 
-HWY_EXPORT(try_multiply);
-HWY_EXPORT(try_combine);
+HWY_EXPORT(multiply);
 
-void multiply_block(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
-                    std::span<const TileBuffer> dst) {
-  if (HWY_DYNAMIC_DISPATCH(try_multiply)(left, right, arithmetic, dst)) return;
-  for (std::size_t i = 0; i < dst.size(); ++i) {
-    multiply_rows(*left[i / right.size()].words, *right[i % right.size()].words, 0, abi::kTileSide, arithmetic,
-                  *dst[i]);
-  }
-}
-
-void combine_tiles(abi::BinaryOp op, const TileWords& a, const TileWords& b, const Arithmetic& arithmetic,
-                   TileWords& dst) {
-  if (!HWY_DYNAMIC_DISPATCH(try_combine)(op, a, b, arithmetic, dst)) combine_any_tiles(op, a, b, arithmetic, dst);
+int multiply_block(std::span<const Operand> left, std::span<const Operand> right, const Arithmetic& arithmetic,
+                   std::span<const TileBuffer> dst) {
+  return HWY_DYNAMIC_DISPATCH(multiply)(left, right, arithmetic, dst);
 }
 
 }  // namespace tilesim::numerics
