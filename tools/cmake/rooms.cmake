@@ -23,7 +23,7 @@ function(tilesim_embed target function base)
   file(CONFIGURE OUTPUT ${stem}_data.s CONTENT ".section .rodata\n${blobs}.section .note.GNU-stack,\"\",%progbits\n")
   file(CONFIGURE OUTPUT ${stem}.cpp CONTENT "#include \"models/interface/embedded_file.hpp\"\n${declarations}
 std::span<const tilesim::EmbeddedFile> tilesim::${function}() {
-  static const EmbeddedFile files[] = {\n${entries}  };\n  return files;\n}\n")
+  static const std::initializer_list<EmbeddedFile> files = {\n${entries}  };\n  return files;\n}\n")
   set_source_files_properties(${stem}_data.s PROPERTIES OBJECT_DEPENDS "${ARGN}")
   target_sources(${target} PRIVATE ${stem}_data.s ${stem}.cpp)
 endfunction()

@@ -1,0 +1,7 @@
+// What data-movement and compute kernels share.
+#pragma once
+
+#include "tilesim/arguments.h"
+#include "tilesim/circular_buffers.h"
+#include "tilesim/constants.h"
+#include "tilesim/trap.h"

@@ -1,0 +1,10 @@
+// The data-movement API of both generations.
+#pragma once
+
+#include "tilesim/common.h"
+
+#ifndef COMPILE_FOR_TRISC
+#include "tilesim/dataflow/noc_addresses.h"
+#include "tilesim/dataflow/noc_stateful.h"
+#include "tilesim/dataflow/noc_transfers.h"
+#endif

@@ -1,0 +1,44 @@
+// Compute calls that the vendor's API lacks: they take at run time what it takes as template arguments or by name,
+// so that one compiled kernel serves many ops. The inits are short ones.
+#pragma once
+
+#include "tilesim/compute.h"
+
+TILESIM_API void sfpu_op_init(uint32_t call) { tilesim::init_math(tilesim::ComputeOp::Sfpu, call & 0xff); }
+
+// `call` is an abi::sfpu_call(); a, b and c are Dst indices, or abi::kSfpuScalar for the word p0.
+TILESIM_API void sfpu_op(uint32_t call, uint32_t dst, uint32_t a, uint32_t b = 0, uint32_t c = 0, uint32_t p0 = 0,
+                         uint32_t p1 = 0, uint32_t p2 = 0) {
+  tilesim::on_math<tilesim::Trap::Sfpu>(call, dst, a, b, c, p0, p1, p2);
+}
+
+TILESIM_API void binary_op_init(tilesim::abi::BinaryOp op, tilesim::abi::Broadcast broadcast) {
+  tilesim::binary_init(op, broadcast);
+}
+TILESIM_API void binary_op_tiles(tilesim::abi::BinaryOp op, tilesim::abi::Broadcast broadcast, uint32_t cb_a,
+                                 uint32_t cb_b, uint32_t tile_a, uint32_t tile_b, uint32_t dst,
+                                 bool accumulate = false) {
+  tilesim::binary(op, broadcast, cb_a, cb_b, tile_a, tile_b, dst, accumulate);
+}
+
+// A copy, through SrcA whether or not it broadcasts.
+TILESIM_API void broadcast_tile_init(tilesim::abi::Broadcast broadcast) {
+  tilesim::datacopy_init(tilesim::ComputeOp::Copy, broadcast);
+}
+TILESIM_API void broadcast_tile(tilesim::abi::Broadcast broadcast, uint32_t cb, uint32_t tile, uint32_t dst) {
+  tilesim::copy(cb, tile, dst, 0, broadcast);
+}
+
+// Ended by reduce_uninit().
+TILESIM_API void reduce_op_init(tilesim::abi::ReduceOp op, tilesim::abi::ReduceDim dim) {
+  tilesim::reduction_init(op, dim);
+}
+TILESIM_API void reduce_op_tile(tilesim::abi::ReduceOp op, tilesim::abi::ReduceDim dim, uint32_t cb, uint32_t scaler_cb,
+                                uint32_t tile, uint32_t scaler_tile, uint32_t dst) {
+  tilesim::reduction(op, dim, cb, scaler_cb, tile, scaler_tile, dst);
+}
+
+// After pack_untilize_dest_init: see tilesim::pack_rows.
+using tilesim::pack_rows;
+// After pack_untilize_init: see tilesim::untilize_row.
+using tilesim::untilize_row;

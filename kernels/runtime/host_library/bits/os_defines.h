@@ -1,0 +1,2 @@
+// Kernels borrow the host's libstdc++ headers. Hiding this one keeps glibc's out of them.
+#pragma once
