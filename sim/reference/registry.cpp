@@ -2,10 +2,14 @@
 #include "sim/reference/reference.hpp"
 
 namespace tilesim {
+
+void add_product_references(References& references);
+
 namespace {
 
 References all_references() {
   References references;
+  add_product_references(references);
   return references;
 }
 
