@@ -1,0 +1,46 @@
+# Tenstorrent Blackhole, as on a p150 card. What is not given here is taken to be as on Wormhole.
+# The sources are those of wormhole_n150.yaml, in their Blackhole parts.
+extends: wormhole_n150
+
+arch: blackhole
+clock_mhz: 1350                     # ISA
+compute_grid: 13x10                 # SOC: one column runs dispatch
+
+floorplan:                          # SOC
+  routers: 17x12
+  tensix_x: [1, 2, 3, 4, 5, 6, 7, 10, 11, 12, 13, 14, 15, 16]
+  tensix_y: [2, 3, 4, 5, 6, 7, 8, 9, 10, 11]
+  dram_banks: [[0, 11], [0, 3], [0, 8], [0, 6], [9, 11], [9, 3], [9, 8], [9, 6]]
+
+l1:
+  bytes: 1572864                    # SOC
+  noc_read_bytes_per_cycle: 61.7    # NOC: one reader, one source
+
+dram:
+  bank_bytes: 4294967296            # ISA
+  bank_gbps: 64                     # ISA: 512 GB/s in all
+  efficiency: 0.99                  # CARD: 47 B a cycle sustained
+  read_latency_ns: 110              # fit: NOC, one small read
+  write_latency_ns: 30              # fit: NOC, one small write
+  burst_bytes: 64                   # ISA: GDDR6, two channels side by side
+  read_alignment: 64                # SOC
+
+noc:
+  flit_bytes: 64                    # SOC
+  max_packet_bytes: 16384           # SOC
+  link_efficiency: 0.975            # NOC: 62.1 B a cycle in long writes
+  read_issue_cycles: 25             # NOC
+  write_issue_cycles: 19            # NOC
+
+riscv:
+  multiply_cycles: 1                # ISA: pipelined
+  mover_ram_bytes: 8192             # ISA
+  compute_ram_bytes: 4096           # ISA
+
+unpack:
+  bytes_per_cycle: 128              # ISA
+  shared_bytes_per_cycle: 160       # twice Wormhole's, as for one unpacker
+  tilize_cycles: 25                 # tt-llk issue 130
+
+launch:
+  overhead_ns: 1260                 # profiler: 710 of firmware around the kernels, 550 between ops

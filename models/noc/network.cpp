@@ -1,0 +1,218 @@
+#include "models/noc/network.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace tilesim {
+namespace {
+
+constexpr int kPorts = kCountOf<Port>;
+// Channels that can stream over a link at once: requests, responses and a multicast.
+constexpr Cycle kMostSharers = 3;
+
+}  // namespace
+
+Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketListener& listener)
+    : topology_(config.floorplan.routers, config.noc.topology == "torus", noc),
+      noc_(noc),
+      calendar_(calendar),
+      listener_(listener),
+      flit_bytes_(config.noc.flit_bytes),
+      buffer_flits_(config.noc.channel_buffer_flits),
+      cycles_per_flit_(1 / config.noc.link_efficiency),
+      hop_cycles_(config.noc.hop_cycles),
+      port_cycles_(config.noc.port_cycles),
+      links_(topology_.router_count() * kPorts),
+      channel_memory_(links_.size() * 2 * kClasses * sizeof(Channel), SparseMemory::Pages::Small),
+      channels_(reinterpret_cast<Channel*>(channel_memory_.bytes().data())),
+      multicasters_(topology_.router_count()) {
+  for (int index = 0; index < std::ssize(links_); ++index) {
+    const Coord from = topology_.router_at(index / kPorts);
+    const auto port = static_cast<Port>(index % kPorts);
+    const Coord to = topology_.neighbour(from, port);
+    const bool wraps = port == Port::East || port == Port::South ? to < from : from < to;
+    links_[index] = {.onward = topology_.index_of(to) * kPorts,
+                     .straight = link_of(to, port),
+                     .latency = static_cast<std::int32_t>(port < Port::Inject ? hop_cycles_ : port_cycles_),
+                     .crossing = wraps ? static_cast<std::int32_t>(links_.size()) : 0};
+  }
+}
+
+int Network::link_of(Coord router, Port port) const { return topology_.index_of(router) * kPorts + static_cast<int>(port); }
+
+std::int32_t Network::link_cycles_for(int flits) const {
+  return static_cast<std::int32_t>(flits * cycles_per_flit_ + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive
+}
+
+// Points the head at the link after this one.
+inline void Network::steer(Packet& packet, const Link& link) const {
+  if (packet.hops_left > 0) {
+    --packet.hops_left;
+    packet.link = link.straight;
+    packet.channel_base += link.crossing;
+    return;
+  }
+  const Leg leg = packet.legs[packet.next_leg++];
+  packet.link = link.onward + static_cast<int>(leg.port);
+  packet.hops_left = leg.hops - 1;
+  packet.channel_base = packet.channel_class * 2 * static_cast<int>(links_.size());
+}
+
+// The tail is late under the head, and so also behind it, by as much as the buffers between do not absorb.
+inline void Network::hold_back(Packet& packet) const {
+  Cycle tail = packet.newest->free_at;
+  for (Channel* channel = packet.newest; channel != packet.oldest;) {
+    channel = channel->behind;
+    tail -= buffer_flits_;
+    if (channel->free_at >= tail) break;
+    channel->free_at = tail;
+  }
+}
+
+inline void Network::release_oldest(Packet& packet) {
+  Channel& channel = *packet.oldest;
+  packet.oldest = channel.ahead;
+  channel.ahead = nullptr;
+  if (&channel == packet.injected_on) listener_.sent(packet, std::max(channel.free_at, calendar_.now()));
+  if (Packet* last = channel.last_waiter) {
+    Packet& first = *last->next_waiter;
+    last->next_waiter = first.next_waiter;
+    if (&first == last) channel.last_waiter = nullptr;
+    // It is the holder from here on, though it takes the link only when its turn comes.
+    channel.ahead = &channel;
+    first.head = std::max({first.head, channel.free_at, calendar_.now()});
+    first.action = [](Event& event) {
+      auto& granted = static_cast<Packet&>(event);
+      granted.action = head_arrives;
+      granted.network->claim(granted, granted.network->channels_[granted.channel_base + granted.link]);
+    };
+    calendar_.schedule(first, first.head);
+  }
+}
+
+void Network::deliver(Packet& packet, Cycle head) {
+  const Cycle drained = listener_.arriving(packet, head, packet.tail);
+  if (drained > packet.tail) {
+    packet.newest->free_at += drained - packet.tail;
+    hold_back(packet);
+  }
+  for (bool last = false; !last; release_oldest(packet)) last = packet.oldest == packet.newest;
+  listener_.arrived(packet);
+}
+
+inline void Network::claim(Packet& packet, Channel& channel) {
+  Link& link = links_[packet.link];
+  const Cycle start = std::max(packet.head, channel.free_at);
+  link.busy_until = std::max(link.busy_until, start) + packet.link_cycles;
+  link.busy += packet.link_cycles;
+  // Flits of two channels take turns, so a short packet does not wait for the whole of a long one.
+  const Cycle shared = std::min(link.busy_until, start + kMostSharers * packet.link_cycles);
+  channel.ahead = &channel;
+  channel.behind = packet.newest;
+  if (packet.newest) {
+    packet.newest->ahead = &channel;
+    packet.newest = &channel;
+    channel.free_at = std::max(shared, packet.tail);
+    if (shared > packet.tail) hold_back(packet);
+    if ((packet.buffered += buffer_flits_) >= 0) release_oldest(packet);
+  } else {
+    packet.newest = packet.oldest = packet.injected_on = &channel;
+    channel.free_at = std::max(shared, start + packet.source_cycles);
+  }
+  packet.head = start + link.latency;
+  packet.tail = channel.free_at + link.latency;
+  if (packet.link % kPorts == static_cast<int>(Port::Eject)) return deliver(packet, packet.head);
+  steer(packet, link);
+  calendar_.schedule(packet, packet.head);
+}
+
+inline void Network::request(Packet& packet) {
+  Channel& channel = channels_[packet.channel_base + packet.link];
+  if (!channel.ahead) return claim(packet, channel);
+  Packet* last = std::exchange(channel.last_waiter, &packet);
+  packet.next_waiter = last ? std::exchange(last->next_waiter, &packet) : &packet;
+}
+
+void Network::head_arrives(Event& event) {
+  auto& packet = static_cast<Packet&>(event);
+  packet.network->request(packet);
+}
+
+void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
+  packet.network = this;
+  packet.action = head_arrives;
+  packet.rank = 0;
+  packet.link_cycles = link_cycles_for(packet.flits);
+  packet.link = link_of(from, Port::Inject);
+  packet.channel_base = packet.channel_class * 2 * static_cast<int>(links_.size());
+  packet.hops_left = 0;
+  packet.legs = {topology_.first_leg(from, to), topology_.second_leg(from, to), Leg{Port::Eject, 1}};
+  if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
+  packet.next_leg = (packet.legs[0].hops == 0) + (packet.legs[1].hops == 0);
+  packet.buffered = -packet.flits;
+  packet.head = time;
+  packet.newest = nullptr;
+  request(packet);
+}
+
+const std::vector<int>& Network::tree_of(Coord from, std::span<const Coord> receivers) {
+  Multicaster& sender = multicasters_[topology_.index_of(from)];
+  if (std::ranges::equal(sender.receivers, receivers)) return sender.tree;
+  sender.receivers.assign(receivers.begin(), receivers.end());
+  sender.tree = {link_of(from, Port::Inject)};
+  sender.depth = 0;
+  for (const Coord receiver : receivers) {
+    Coord router = from;
+    for (const Leg leg : {topology_.first_leg(from, receiver), topology_.second_leg(from, receiver)}) {
+      for (int hop = 0; hop < leg.hops; ++hop, router = topology_.neighbour(router, leg.port)) {
+        sender.tree.push_back(link_of(router, leg.port));
+      }
+    }
+    sender.tree.push_back(link_of(receiver, Port::Eject));
+    sender.depth = std::max(sender.depth, topology_.hops(from, receiver));
+  }
+  std::ranges::sort(sender.tree);
+  sender.tree.erase(std::ranges::unique(sender.tree).begin(), sender.tree.end());
+  return sender.tree;
+}
+
+Network::Broadcast Network::multicast(Coord from, std::span<const Coord> receivers, int flits, bool keeps_tree) {
+  const std::vector<int>& tree = tree_of(from, receivers);
+  Multicaster& sender = multicasters_[topology_.index_of(from)];
+  Channel* channels = channels_ + kMulticastClass * 2 * links_.size();
+  Cycle head = calendar_.now();
+  for (const int link : tree) head = std::max(head, channels[link].free_at);
+  // The request for the tree travels to its farthest leaf, and the grant comes back.
+  if (!std::exchange(sender.keeps_tree, keeps_tree)) head += 2 * hop_cycles_ * sender.depth;
+
+  const Cycle cycles = link_cycles_for(flits);
+  Cycle tail = head;
+  for (const int index : tree) {
+    Link& link = links_[index];
+    link.busy_until = std::max(link.busy_until, head) + cycles;
+    link.busy += cycles;
+    tail = std::max(tail, std::min(link.busy_until, head + kMostSharers * cycles));
+  }
+  for (const int link : tree) channels[link].free_at = tail;
+  return {head, tail};
+}
+
+Cycle Network::gather(Coord router, int count, Cycle first, Cycle last) {
+  Link& link = links_[link_of(router, Port::Eject)];
+  link.busy_until = std::max(link.busy_until, calendar_.now()) + count;
+  link.busy += count;
+  Cycle& until = multicasters_[topology_.index_of(router)].acks_until;
+  until = std::max(until, first) + count;
+  return std::max(until, last);
+}
+
+void Network::take_usage(std::vector<LinkUsage>& usage) {
+  for (int index = 0; index < std::ssize(links_); ++index) {
+    if (const Cycle busy = std::exchange(links_[index].busy, 0)) {
+      usage.push_back({noc_, topology_.router_at(index / kPorts), static_cast<Port>(index % kPorts), busy});
+    }
+  }
+  for (Multicaster& sender : multicasters_) sender.keeps_tree = false;
+}
+
+}  // namespace tilesim

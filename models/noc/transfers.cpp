@@ -1,0 +1,214 @@
+#include "models/noc/transfers.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <utility>
+
+namespace tilesim {
+namespace {
+
+// Asks the host for the start of bytes that a read will want a few hundred simulated cycles from now.
+void prefetch(const std::byte* bytes, std::uint32_t count) {
+  constexpr std::uint32_t kLine = 64, kMostBytes = 1024;
+  for (std::uint32_t offset = 0; offset < std::min(count, kMostBytes); offset += kLine) __builtin_prefetch(bytes + offset, 0, 2);
+}
+
+bool carries_a_word(const Transfer& transfer) {
+  return transfer.info.kind == TransferKind::WriteWord || transfer.info.kind == TransferKind::Increment;
+}
+
+}  // namespace
+
+Transfers::Transfers(const ChipConfig& config, int index, Calendar& calendar)
+    : calendar_(calendar),
+      network_(config, index, calendar, *this),
+      index_(index),
+      routers_(config.floorplan.routers),
+      command_cycles_(config.noc.command_cycles),
+      nodes_(network_.topology().router_count()) {}
+
+Transfer& Transfers::allocate() {
+  if (free_) return *std::exchange(free_, static_cast<Transfer*>(free_->next));
+  Transfer& transfer = pool_.emplace_back();
+  transfer.owner = this;
+  return transfer;
+}
+
+template <void (Transfers::*Stage)(Transfer&)>
+void Transfers::then(Transfer& transfer, Cycle time, std::uint32_t rank) {
+  transfer.rank = rank;
+  transfer.action = [](Event& event) {
+    auto& self = static_cast<Transfer&>(event);
+    (self.owner->*Stage)(self);
+  };
+  calendar_.schedule(transfer, time);
+}
+
+void Transfers::issue(Transfer& transfer, Cycle time, std::uint32_t rank) {
+  time += command_cycles_;
+  switch (transfer.info.kind) {
+    case TransferKind::Read:
+      if (transfer.moves_data) prefetch(&transfer.remote->memory[transfer.info.remote_address], transfer.info.bytes);
+      return then<&Transfers::answer_read>(transfer, time + network_.latency(transfer.local->router, transfer.info.remote), rank);
+    case TransferKind::Multicast:
+      return then<&Transfers::start_multicast>(transfer, time, rank);
+    default:
+      return then<&Transfers::start_write>(transfer, time, rank);
+  }
+}
+
+void Transfers::answer_read(Transfer& transfer) {
+  const TransferInfo& info = transfer.info;
+  const NocNode::Supply supply = transfer.remote->time_read(info.remote_address, info.bytes, calendar_.now());
+  transfer.channel_class = Network::kResponseClass;
+  transfer.flits = network_.flits_for(info.bytes);
+  transfer.source_cycles = supply.cycles;
+  network_.send(transfer, info.remote, transfer.local->router, supply.first);
+}
+
+void Transfers::load_payload(Transfer& transfer) {
+  if (!transfer.moves_data || carries_a_word(transfer)) return;
+  transfer.local->settle();
+  const auto source = transfer.local->memory.subspan(transfer.info.local_address, transfer.info.bytes);
+  // Only a race could tell that DRAM gets its bytes early, and it saves a copy.
+  if (transfer.remote && !transfer.remote->is_core) {
+    std::memcpy(&transfer.remote->memory[transfer.info.remote_address], source.data(), source.size());
+  } else {
+    transfer.payload.assign(source.begin(), source.end());
+  }
+}
+
+void Transfers::store_payload(const Transfer& transfer, NocNode& node) {
+  const TransferInfo& info = transfer.info;
+  if (transfer.moves_data) {
+    if (info.remote_address >= abi::kControlEnd) node.settle();
+    std::byte* target = &node.memory[info.remote_address];
+    if (carries_a_word(transfer)) {
+      std::uint32_t word = 0, enabled = 0;
+      std::memcpy(&word, target, sizeof word);
+      for (int byte = 0; byte < 4; ++byte) enabled |= (transfer.byte_enables >> byte & 1U) * 0xffU << 8 * byte;
+      word = info.kind == TransferKind::Increment ? word + transfer.word : (word & ~enabled) | (transfer.word & enabled);
+      std::memcpy(target, &word, sizeof word);
+    } else if (node.is_core) {
+      std::ranges::copy(transfer.payload, target);
+    }
+  }
+  report_landing(transfer, node, calendar_.now());
+  node.changed();
+}
+
+void Transfers::report_landing(const Transfer& transfer, const NocNode& node, Cycle time) const {
+  if (observers_) observers_->tell(&Observer::transfer_landed, transfer.info, node.router, time - epoch_);
+}
+
+void Transfers::start_write(Transfer& transfer) {
+  load_payload(transfer);
+  transfer.channel_class = (transfer.info.flags >> abi::kNocChannelShift) % Network::kUnicastClasses;
+  transfer.flits = carries_a_word(transfer) ? 1 : network_.flits_for(transfer.info.bytes);
+  transfer.source_cycles = 0;
+  network_.send(transfer, transfer.local->router, transfer.info.remote, calendar_.now());
+}
+
+void Transfers::sent(Packet& packet, Cycle time) {
+  auto& transfer = static_cast<Transfer&>(packet);
+  if (transfer.info.kind != TransferKind::Read) transfer.requester->transfer_sent(transfer, time);
+}
+
+Cycle Transfers::arriving(Packet& packet, Cycle head, Cycle tail) {
+  auto& transfer = static_cast<Transfer&>(packet);
+  const TransferInfo& info = transfer.info;
+  const NocNode::Intake intake = info.kind == TransferKind::Read
+                                     ? transfer.local->time_write(info.local_address, info.bytes, head, tail)
+                                     : transfer.remote->time_write(info.remote_address, info.bytes, head, tail);
+  transfer.finished = intake.stored;
+  return intake.drained;
+}
+
+void Transfers::arrived(Packet& packet) {
+  auto& transfer = static_cast<Transfer&>(packet);
+  const TransferInfo& info = transfer.info;
+  if (info.kind == TransferKind::Read) {
+    if (transfer.moves_data) {
+      transfer.remote->settle();
+      transfer.local->settle();
+      std::memmove(&transfer.local->memory[info.local_address], &transfer.remote->memory[info.remote_address], info.bytes);
+    }
+    report_landing(transfer, *transfer.remote, transfer.finished);
+    complete(transfer, transfer.finished, 1);
+  } else if (transfer.remote->is_core || carries_a_word(transfer)) {
+    // Someone may be watching the word, so it must not change before its time.
+    then<&Transfers::land_write>(transfer, transfer.finished);
+  } else {
+    report_landing(transfer, *transfer.remote, transfer.finished);
+    complete(transfer, transfer.finished + network_.latency(info.remote, transfer.local->router), 1);
+  }
+}
+
+void Transfers::land_write(Transfer& transfer) {
+  store_payload(transfer, *transfer.remote);
+  complete(transfer, calendar_.now() + network_.latency(transfer.info.remote, transfer.local->router), 1);
+}
+
+const std::vector<Coord>& Transfers::receivers_of(const TransferInfo& multicast, Coord sender) {
+  const int step = index_ == 0 ? 1 : -1;
+  const auto walk = [step](int from, int to, int ring, const auto& visit) {
+    for (int at = from;; at = (at + step + ring) % ring) {
+      visit(at);
+      if (at == to) break;
+    }
+  };
+  receivers_.clear();
+  walk(multicast.remote.y, multicast.remote_end.y, routers_.y, [&](int y) {
+    walk(multicast.remote.x, multicast.remote_end.x, routers_.x, [&](int x) {
+      const NocNode* node = node_at({x, y});
+      if (node && node->is_core && (node->router != sender || multicast.flags & abi::kNocLoopback)) {
+        receivers_.push_back(node->router);
+      }
+    });
+  });
+  return receivers_;
+}
+
+void Transfers::start_multicast(Transfer& transfer) {
+  load_payload(transfer);
+  const TransferInfo& info = transfer.info;
+  const Coord sender = transfer.local->router;
+  const std::vector<Coord>& receivers = receivers_of(info, sender);
+  const auto [head, tail] = network_.multicast(sender, receivers, network_.flits_for(info.bytes), info.flags & abi::kNocLinked);
+
+  Cycle first_ack = kNever, last_ack = tail;
+  for (const Coord router : receivers) {
+    NocNode* node = node_at(router);
+    const Cycle latency = network_.latency(sender, router);
+    const Cycle stored = node->time_write(info.remote_address, info.bytes, head + latency, tail + latency).stored;
+    const Cycle ack = stored + network_.latency(router, sender);
+    first_ack = std::min(first_ack, ack);
+    last_ack = std::max(last_ack, ack);
+    transfer.landings.push_back({stored, node});
+  }
+  std::ranges::sort(transfer.landings, std::greater{}, [](const Transfer::Landing& landing) {
+    return std::pair(landing.time, landing.node->router);
+  });
+  transfer.receivers = static_cast<int>(receivers.size());
+  const bool acknowledged = !receivers.empty() && !(info.flags & abi::kNocPosted);
+  transfer.finished = acknowledged ? network_.gather(sender, transfer.receivers, first_ack, last_ack) : last_ack;
+  then<&Transfers::land_multicast>(transfer, receivers.empty() ? tail : transfer.landings.back().time);
+  transfer.requester->transfer_sent(transfer, tail);
+}
+
+void Transfers::land_multicast(Transfer& transfer) {
+  auto& landings = transfer.landings;
+  for (; !landings.empty() && landings.back().time == calendar_.now(); landings.pop_back()) {
+    store_payload(transfer, *landings.back().node);
+  }
+  if (landings.empty()) return complete(transfer, transfer.finished, transfer.receivers);
+  then<&Transfers::land_multicast>(transfer, landings.back().time);
+}
+
+void Transfers::complete(Transfer& transfer, Cycle time, int acknowledgements) {
+  if (!(transfer.info.flags & abi::kNocPosted)) transfer.requester->transfer_completed(transfer, time, acknowledgements);
+  transfer.next = std::exchange(free_, &transfer);
+}
+
+}  // namespace tilesim
