@@ -1,7 +1,6 @@
 #include "models/chip/chip.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "models/dram/dram_bank.hpp"
 #include "models/dram/dram_port.hpp"
@@ -60,7 +59,8 @@ class Chip::Top : public sc_core::sc_module {
   void add_cores() {
     for (int y = 0; y < config.grid.y; ++y) {
       for (int x = 0; x < config.grid.x; ++x) {
-        Core& core = *cores_.emplace_back(std::make_unique<TensixCore>(fmt::format("core_{}_{}", x, y).c_str(), state_, Coord{x, y}));
+        Core& core = *cores_.emplace_back(
+            std::make_unique<TensixCore>(fmt::format("core_{}_{}", x, y).c_str(), state_, Coord{x, y}));
         attach(core);
         if (x < config.compute_grid.x && y < config.compute_grid.y) {
           state_.bank_nodes[0].push_back(abi::noc_node(core.router.x, core.router.y));
@@ -73,8 +73,10 @@ class Chip::Top : public sc_core::sc_module {
     for (const Coord router : config.floorplan.dram_banks) {
       const int index = static_cast<int>(banks_.size());
       const std::string name = fmt::format("dram_{}", index);
-      banks_.push_back(make_bank ? make_bank(name.c_str(), config, index) : std::make_unique<DramBank>(name.c_str(), config.dram));
-      DramPort& port = *ports.emplace_back(std::make_unique<DramPort>((name + "_port").c_str(), config, scheduler_, router));
+      banks_.push_back(make_bank ? make_bank(name.c_str(), config, index)
+                                 : std::make_unique<DramBank>(name.c_str(), config.dram));
+      DramPort& port =
+          *ports.emplace_back(std::make_unique<DramPort>((name + "_port").c_str(), config, scheduler_, router));
       port.socket.bind(banks_.back()->target());
       attach(port);
       state_.bank_nodes[1].push_back(abi::noc_node(router.x, router.y));
@@ -88,7 +90,7 @@ class Chip::Top : public sc_core::sc_module {
     state_.epoch = scheduler_.begin_epoch();
     state_.deadline = state_.epoch + std::min(launch.max_cycles, kNever / 2);
     state_.observers = observers;
-    state_.workers = launch.move_data && launch.defers_arithmetic ? workers.get() : nullptr;
+    state_.workers = launch.move_data ? workers.get() : nullptr;
     state_.transfers_issued = 0;
     state_.ending = Ending::Finished;
     state_.fault = {};

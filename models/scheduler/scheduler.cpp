@@ -1,5 +1,6 @@
 #include "models/scheduler/scheduler.hpp"
 
+#include <cstdlib>
 #include <utility>
 
 namespace tilesim {
@@ -48,6 +49,10 @@ void Scheduler::advance() {
 
 SimulationContext::SimulationContext() : outer_(sc_core::sc_curr_simcontext), own_(new sc_core::sc_simcontext) {
   sc_core::sc_curr_simcontext = own_;
+  // Standard output may be a JSON report, which SystemC's banner would spoil.
+  setenv("SYSTEMC_DISABLE_COPYRIGHT_MESSAGE", "1", 0);
+  // Fine enough that a cycle of any clock is a whole number of ticks, to a part in a million.
+  sc_core::sc_set_time_resolution(1, sc_core::SC_FS);
 }
 
 SimulationContext::~SimulationContext() {
@@ -56,3 +61,6 @@ SimulationContext::~SimulationContext() {
 }
 
 }  // namespace tilesim
+
+// SystemC's library refers to sc_main even when a program has a main() of its own and never calls it.
+extern "C" [[gnu::weak]] int sc_main(int /*argc*/, char** /*argv*/) { return 0; }

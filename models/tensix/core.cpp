@@ -62,20 +62,23 @@ std::uint32_t Core::place_arguments(const std::vector<std::uint32_t>& words, std
   constexpr std::uint32_t kGap = 1024;
   const std::size_t bytes = words.size() * sizeof(std::uint32_t);
   if (cursor + bytes + kGap > abi::kControlEnd) {
-    throw workload_fault("the runtime arguments of core ({}, {}) do not fit the {} set aside for them; pass the data in "
-                         "a tensor", logical_.x, logical_.y, human_bytes(abi::kControlEnd - abi::kArgumentsBase));
+    throw workload_fault(
+        "the runtime arguments of core ({}, {}) do not fit the {} set aside for them; pass the data in "
+        "a tensor",
+        logical_.x, logical_.y, human_bytes(abi::kControlEnd - abi::kArgumentsBase));
   }
   std::ranges::copy(std::as_bytes(std::span(words)), &memory[cursor]);
   if (launch_.may_poll_l1) std::ranges::fill(memory.subspan(cursor + bytes, kGap), std::byte{});
   return std::exchange(cursor, round_up(cursor + bytes, abi::kL1Alignment) + (launch_.may_poll_l1 ? kGap : 0));
 }
 
-void Core::load(const Launch& launch, const CoreLaunch& own, const Decoder& decoder, Cycle go) {
+void Core::load(const Launch& launch, const CoreLaunch& own, const DecodedImages& decoded, Cycle go) {
   for (CircularBuffer& buffer : buffers) buffer.reset(0);
   for (const CbLaunch& cb : own.cbs) buffers[cb.index].reset(cb.bytes / cb.page_bytes);
   std::ranges::fill(memory.first(abi::kArgumentsBase), std::byte{});
   for (const SemaphoreLaunch& semaphore : own.semaphores) {
-    std::memcpy(&memory[abi::kSemaphoreBase + semaphore.id * abi::kL1Alignment], &semaphore.initial_value, sizeof(std::uint32_t));
+    std::memcpy(&memory[abi::kSemaphoreBase + semaphore.id * abi::kL1Alignment], &semaphore.initial_value,
+                sizeof(std::uint32_t));
   }
   for (NocPort& port : ports_) port.reset();
   compute.reset();
@@ -86,10 +89,10 @@ void Core::load(const Launch& launch, const CoreLaunch& own, const Decoder& deco
     const std::uint32_t arguments = place_arguments(placed.arguments, cursor);
     const std::uint32_t common_arguments = place_arguments(kernel.common_arguments, cursor);
     for (CoreHart& hart : harts_) {
-      const HartImage* image = kernel.images[static_cast<std::size_t>(hart.processor)].get();
+      const auto& image = kernel.images[static_cast<std::size_t>(hart.processor)];
       if (!image) continue;
       if (hart.processor == Processor::Math) compute.configure(kernel.compute, launch_);
-      hart.start(*image, decoder(*image), placed.index, go + start_cycles(launch_.config.launch, hart.processor));
+      hart.start(*image, decoded.at(image), placed.index, go + start_cycles(launch_.config.launch, hart.processor));
       abi::Firmware& firmware = hart.firmware();
       firmware.arguments = arguments;
       firmware.common_arguments = common_arguments;

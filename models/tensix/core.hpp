@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <functional>
+#include <map>
 
 #include "models/interface/sparse_memory.hpp"
 #include "models/tensix/circular_buffer.hpp"
@@ -12,15 +12,15 @@
 
 namespace tilesim {
 
+using DecodedImages = std::map<std::shared_ptr<const HartImage>, std::vector<Instruction>>;
+
 class Core : public NocNode {
  public:
-  using Decoder = std::function<std::span<const Instruction>(const HartImage&)>;
-
   Core(LaunchState& launch, Coord logical);
 
   // Readies a core that takes no part in the launch, or with load() one that does.
   void reset();
-  void load(const Launch& launch, const CoreLaunch& own, const Decoder& decoder, Cycle go);
+  void load(const Launch& launch, const CoreLaunch& own, const DecodedImages& decoded, Cycle go);
   CoreUsage usage() const;
   void list_waiters(std::vector<Waiter>& waiters) const;
 

@@ -43,13 +43,15 @@ void CoreHart::start(const HartImage& image, std::span<const Instruction> decode
   registers[kStackPointer] = abi::kLocalDataBase + room;
 
   program = decoded;
-  next = &decoded[std::min<std::size_t>((image.entry - abi::kCodeBase) / 4, decoded.size() - 1)];
+  upcoming = &decoded[std::min<std::size_t>((image.entry - abi::kCodeBase) / 4, decoded.size() - 1)];
   kernel_ = kernel;
   observed = static_cast<bool>(launch.observers);
   traps = &trap_table(processor, observed || !launch.run_ahead);
   l1 = core.memory.data();
   // With worker threads, an access to data must first let them finish.
-  direct_end = observed ? abi::kArgumentsBase : launch.may_poll_l1 || launch.workers ? abi::kControlEnd : core.memory.size() & ~3U;
+  direct_end = observed                               ? abi::kArgumentsBase
+               : launch.may_poll_l1 || launch.workers ? abi::kControlEnd
+                                                      : core.memory.size() & ~3U;
 
   time = at;
   usage = {.ran = true, .start = at - launch.epoch, .end = at - launch.epoch};
@@ -106,8 +108,9 @@ bool CoreHart::is_repeating() {
   // A loop may look at several things, so a snapshot is kept for a few looks before a newer one replaces it.
   constexpr std::uint32_t kOldest = 16;
   const bool comparable = snapshot_.at && snapshot_.effects == effects;
-  if (comparable && snapshot_.at == next && snapshot_.registers == registers) return true;
-  if (!comparable || snapshot_.at == next || ++snapshot_.age > kOldest) snapshot_ = {next, effects, 0, registers};
+  if (comparable && snapshot_.at == upcoming && snapshot_.registers == registers) return true;
+  if (!comparable || snapshot_.at == upcoming || ++snapshot_.age > kOldest)
+    snapshot_ = {upcoming, effects, 0, registers};
   return false;
 }
 
@@ -130,19 +133,22 @@ bool CoreHart::may_use_l1(std::uint32_t address) {
 bool CoreHart::reach(std::uint32_t address, std::uint32_t bytes, bool is_write) {
   const char* verb = is_write ? "stores" : "loads";
   if (address % bytes != 0) {
-    fault("misaligned-access", "{} {} bytes at {:#x}, which is not a multiple of {}; the hardware would round the "
-          "address down", verb, bytes, address, bytes);
+    fault("misaligned-access",
+          "{} {} bytes at {:#x}, which is not a multiple of {}; the hardware would round the "
+          "address down",
+          verb, bytes, address, bytes);
   }
   if (std::uint64_t{address} + bytes > core.memory.size()) {
-    fault("wild-access", "{} {} bytes at {:#x}, outside L1 (which ends at {:#x}) and private RAM; check the pointer", verb,
-          bytes, address, core.memory.size());
+    fault("wild-access", "{} {} bytes at {:#x}, outside L1 (which ends at {:#x}) and private RAM; check the pointer",
+          verb, bytes, address, core.memory.size());
   }
   const bool is_data = address >= abi::kControlEnd;
   const bool is_shared = is_data ? launch.may_poll_l1 : address < abi::kArgumentsBase;
   if (!is_write && !may_use_l1(address)) return false;
   if (is_shared && !(take_turn() && (is_write || keep_polling(address)))) return false;
   if (is_data) core.settle();
-  if (observed) launch.observers.tell(&Observer::l1_accessed, view(), L1Access{Accessor::Hart, is_write, address, bytes});
+  if (observed)
+    launch.observers.tell(&Observer::l1_accessed, view(), L1Access{Accessor::Hart, is_write, address, bytes});
   return true;
 }
 

@@ -16,15 +16,19 @@ constexpr std::int32_t as_signed(std::uint32_t value) { return static_cast<std::
 constexpr std::uint32_t high_word(std::int64_t product) { return static_cast<std::uint32_t>(product >> 32); }
 
 // In 64 bits, INT_MIN / -1 wraps as the ISA asks.
-constexpr std::uint32_t quotient(std::int64_t a, std::int64_t b) { return b == 0 ? ~0U : static_cast<std::uint32_t>(a / b); }
-constexpr std::uint32_t remainder(std::int64_t a, std::int64_t b) { return static_cast<std::uint32_t>(b == 0 ? a : a % b); }
+constexpr std::uint32_t quotient(std::int64_t a, std::int64_t b) {
+  return b == 0 ? ~0U : static_cast<std::uint32_t>(a / b);
+}
+constexpr std::uint32_t remainder(std::int64_t a, std::int64_t b) {
+  return static_cast<std::uint32_t>(b == 0 ? a : a % b);
+}
 
 }  // namespace
 
 // The program counter and the clock, kept in the host's registers between the points where others may look.
 class Hart::Run {
  public:
-  Run(Hart& hart, Cycle limit) : hart_(hart), at_(hart.next), time_(hart.time), limit_(limit) {}
+  Run(Hart& hart, Cycle limit) : hart_(hart), at_(hart.upcoming), time_(hart.time), limit_(limit) {}
 
   [[gnu::always_inline]] inline Stop loop();
 
@@ -36,7 +40,7 @@ class Hart::Run {
   std::uint32_t immediate() const { return static_cast<std::uint32_t>(at_->immediate); }
 
   void publish() const {
-    hart_.next = at_;
+    hart_.upcoming = at_;
     hart_.time = time_;
   }
   void retire(std::uint32_t result, Cycle cycles = 1) {
@@ -118,7 +122,8 @@ class Hart::Run {
     const std::uint32_t index = (target - abi::kCodeBase) / 4;
     if (target % 4 != 0 || index >= hart_.program.size()) {
       publish();
-      fault("wild-jump", "jumps to {:#x}, which is not the kernel's code; a function pointer or the stack is corrupt", target);
+      fault("wild-jump", "jumps to {:#x}, which is not the kernel's code; a function pointer or the stack is corrupt",
+            target);
     }
     retire(hart_.address_of(at_ + 1), 1 + hart_.costs->mispredict_cycles);
     at_ = &hart_.program[index];
@@ -129,8 +134,10 @@ class Hart::Run {
     if (top < hart_.stack_limit) {
       publish();
       const auto end = static_cast<std::uint32_t>(abi::kLocalBase + hart_.local_ram.size());
-      fault("stack-overflow", "the stack grows to {} bytes, but private RAM has room for {}; keep large arrays in a "
-            "circular buffer, and avoid deep recursion", end - top, end - hart_.stack_limit);
+      fault("stack-overflow",
+            "the stack grows to {} bytes, but private RAM has room for {}; keep large arrays in a "
+            "circular buffer, and avoid deep recursion",
+            end - top, end - hart_.stack_limit);
     }
     retire(top);
   }

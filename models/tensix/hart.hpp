@@ -23,7 +23,8 @@ struct KernelFault : Error {
 [[noreturn]] void throw_fault(const char* rule, fmt::string_view format, fmt::format_args arguments);
 
 template <class... Args>
-[[noreturn, gnu::cold, gnu::noinline]] void fault(const char* rule, fmt::format_string<Args...> format, Args... arguments) {
+[[noreturn, gnu::cold, gnu::noinline]] void fault(const char* rule, fmt::format_string<Args...> format,
+                                                  Args... arguments) {
   throw_fault(rule, format, fmt::make_format_args(arguments...));
 }
 
@@ -40,13 +41,13 @@ class Hart {
 
   // Until a trap or an access stops it, it jumps to address 0, or it takes a branch at or after `limit`.
   Stop run(Cycle limit);
-  std::uint32_t pc() const { return address_of(next); }
+  std::uint32_t pc() const { return address_of(upcoming); }
   std::uint32_t address_of(const Instruction* instruction) const {
     return abi::kCodeBase + 4 * static_cast<std::uint32_t>(instruction - program.data());
   }
 
   Cycle time = 0;
-  const Instruction* next = nullptr;
+  const Instruction* upcoming = nullptr;
   const TrapTable* traps = nullptr;
   const RiscvConfig* costs = nullptr;
   std::span<std::byte> local_ram;
