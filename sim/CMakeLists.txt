@@ -7,4 +7,21 @@ target_link_libraries(tilesim_reference PUBLIC tilesim_program PRIVATE Eigen3::E
 target_compile_options(tilesim_reference PRIVATE -O3 -fno-trapping-math)
 
 tilesim_room(readers readers readers/mlir)
-target_link_libraries(tilesim_readers PUBLIC tilesim_program)
+target_link_libraries(tilesim_readers PUBLIC tilesim_program tilesim_config)
+
+tilesim_room(ops ops)
+target_link_libraries(tilesim_ops PUBLIC tilesim_program)
+
+tilesim_room(report report)
+target_link_libraries(tilesim_report PUBLIC tilesim_program tilesim_config nlohmann_json::nlohmann_json)
+
+tilesim_room(runtime runtime)
+target_link_libraries(tilesim_runtime PUBLIC tilesim_chip tilesim_ops tilesim_readers tilesim_reference tilesim_report
+                      PRIVATE tilesim_kernels PkgConfig::Elfutils)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+add_executable(tilesim ${cli_sources})
+target_link_libraries(tilesim PRIVATE tilesim_runtime CLI11::CLI11)
+target_compile_definitions(tilesim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")
+# Nothing here is hot, and CLI11 is slow to optimise.
+target_compile_options(tilesim PRIVATE -O0)

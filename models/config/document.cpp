@@ -200,6 +200,8 @@ const Field& Field::at(std::string_view key) const {
   throw error("'{}' is missing{}; add it", key, key_.empty() ? "" : " under '" + key_ + "'");
 }
 
+std::span<const Field> items_of(const Field* list) { return list ? list->items() : std::span<const Field>{}; }
+
 void Field::allow_only(const std::vector<std::string>& keys) const {
   for (const Field& entry : entries()) {
     if (std::ranges::find(keys, entry.key_) == keys.end()) {

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -67,5 +68,8 @@ class Field {
   std::string text_;
   std::vector<Field> children_;
 };
+
+// Of a list that may be missing.
+std::span<const Field> items_of(const Field* list);
 
 }  // namespace tilesim

@@ -26,7 +26,7 @@ void ComputeUnits::configure(const ComputeConfig& own, const LaunchState& launch
 DataFormat ComputeUnits::format_of(const CoreHart& hart, std::uint32_t cb) {
   const DataFormat format = hart.firmware().formats[cb];
   if (numerics::is_modelled(format)) return format;
-  throw KernelFault("not-modelled", fmt::format("CB {} has data format {}, which the compute units do not model", cb, static_cast<int>(format)),
+  throw KernelFault("not-modelled", fmt::format("CB {} has data format {}, which the compute units do not model", cb, name_of(format)),
                     Status::NotModelled);
 }
 

@@ -5,10 +5,9 @@
 namespace tilesim {
 namespace {
 
-using Values = std::map<std::string, Attributes::Value>;
-
 template <class T>
-T get(const Values& values, const std::string& key, std::optional<T> fallback, std::string_view kind) {
+T get(const Attributes& attributes, const std::string& key, std::optional<T> fallback, std::string_view kind) {
+  const auto& values = attributes.values();
   const auto found = values.find(key);
   if (found == values.end()) {
     if (!fallback) throw bad_input("'{}' is missing; give it as {}", key, kind);
@@ -22,29 +21,29 @@ T get(const Values& values, const std::string& key, std::optional<T> fallback, s
       if (*whole == 0 || *whole == 1) return *whole == 1;
     }
   }
-  throw bad_input("'{}' must be {}", key, kind);
+  throw bad_input("'{}' must be {}", key, kind).at(attributes.where(key));
 }
 
 }  // namespace
 
 bool Attributes::flag(const std::string& key, std::optional<bool> fallback) const {
-  return get(values_, key, fallback, "true or false");
+  return get(*this, key, fallback, "true or false");
 }
 
 std::int64_t Attributes::integer(const std::string& key, std::optional<std::int64_t> fallback) const {
-  return get(values_, key, fallback, "a whole number");
+  return get(*this, key, fallback, "a whole number");
 }
 
 double Attributes::number(const std::string& key, std::optional<double> fallback) const {
-  return get(values_, key, fallback, "a number");
+  return get(*this, key, fallback, "a number");
 }
 
 std::string Attributes::text(const std::string& key, std::optional<std::string> fallback) const {
-  return get(values_, key, std::move(fallback), "a name");
+  return get(*this, key, std::move(fallback), "a name");
 }
 
 Attributes::Integers Attributes::integers(const std::string& key, std::optional<Integers> fallback) const {
-  return get(values_, key, std::move(fallback), "a list of whole numbers");
+  return get(*this, key, std::move(fallback), "a list of whole numbers");
 }
 
 }  // namespace tilesim

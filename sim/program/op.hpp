@@ -8,6 +8,7 @@
 #include <variant>
 #include <vector>
 
+#include "models/interface/error.hpp"
 #include "models/interface/launch.hpp"
 
 namespace tilesim {
@@ -23,6 +24,9 @@ class Attributes {
   Attributes(std::initializer_list<std::pair<const std::string, Value>> values) : values_(values) {}
 
   void set(const std::string& key, Value value) { values_[key] = std::move(value); }
+  // Where a file gave the key, for messages; no file if none did.
+  void locate(const std::string& key, SourceLine where) { places_[key] = std::move(where); }
+  SourceLine where(const std::string& key) const { return places_.contains(key) ? places_.at(key) : SourceLine{}; }
   bool has(const std::string& key) const { return values_.contains(key); }
   const std::map<std::string, Value>& values() const { return values_; }
 
@@ -33,10 +37,11 @@ class Attributes {
   // A lone integer counts as a list of one.
   Integers integers(const std::string& key, std::optional<Integers> fallback = {}) const;
 
-  bool operator==(const Attributes&) const = default;
+  bool operator==(const Attributes& other) const { return values_ == other.values_; }
 
  private:
   std::map<std::string, Value> values_;
+  std::map<std::string, SourceLine> places_;
 };
 
 // What is left out takes the op's most accurate setting.

@@ -56,6 +56,7 @@ struct Result {
 // Steps that share tensors and start on a fresh chip: a descriptor, a table's row or an MLIR function.
 struct Program {
   std::string name;    // of a function, or a row's op
+  bool is_function = false;
   std::string folder;  // under --out; empty when it is the only program
   SourceLine where;
   std::vector<TensorDeclaration> tensors;

@@ -38,6 +38,12 @@ CoreRanges ranges_of(const std::vector<Coord>& cores);
 enum class Layout { Tile, RowMajor };
 enum class Memory { Dram, L1, HeightSharded, WidthSharded, BlockSharded };
 
+// As descriptors and reports spell them.
+inline constexpr std::array kLayoutNames{"tile", "row_major"};
+inline constexpr std::array kMemoryNames{"dram", "l1", "l1_height_sharded", "l1_width_sharded", "l1_block_sharded"};
+inline const char* name_of(Layout layout) { return kLayoutNames.at(static_cast<std::size_t>(layout)); }
+inline const char* name_of(Memory memory) { return kMemoryNames.at(static_cast<std::size_t>(memory)); }
+
 // What is left out is chosen to spread the tensor over the compute grid.
 struct ShardRequest {
   std::int64_t most_cores = 0;

@@ -1,0 +1,63 @@
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <csignal>
+#include <cstring>
+
+#include "sim/cli/commands.hpp"
+#include "sim/report/text_table.hpp"
+
+namespace tilesim {
+namespace {
+
+// Files take their names only when whole, and workers end with this process, so there is nothing to tidy.
+void stop_on(int signal) {
+  constexpr std::string_view kMessage = "\ntilesim: interrupted; the files written so far are whole\n";
+  [[maybe_unused]] const ssize_t written = write(STDERR_FILENO, kMessage.data(), kMessage.size());
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
+}
+
+int fail(Status status, const std::string& message) {
+  const Painter paint(STDERR_FILENO);
+  fmt::print(stderr, "{} {}\n", paint(status == Status::NotModelled ? "not modelled:" : "error:", Colour::Red), paint(message));
+  return static_cast<int>(status);
+}
+
+int run_command(int argc, char** argv) {
+  CLI::App app("tilesim: values, cycles, hangs and races of a Tensix-like chip, from one run", "tilesim");
+  app.set_version_flag("--version", "tilesim " TILESIM_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Examples:\n  tilesim run programs/typecast.yaml\n  tilesim run --help\n\n"
+             "Exit status: 0 all well; 1 the workload is at fault; 2 bad input or usage; 3 valid but not modelled.");
+  Status status = Status::Ok;
+  add_run_command(app, status);
+  add_config_command(app);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? 0 : static_cast<int>(Status::BadInput);
+  }
+  if (app.get_subcommands().empty()) return fail(Status::BadInput, "name a command\n\n" + app.help());
+  if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw bad_input("cannot write to standard output: {}", std::strerror(errno));
+  return static_cast<int>(status);
+}
+
+}  // namespace
+}  // namespace tilesim
+
+int main(int argc, char** argv) {
+  using namespace tilesim;
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, stop_on);
+  // A file that outgrows its limit is then an error like a full disk.
+  std::signal(SIGXFSZ, SIG_IGN);
+  try {
+    return run_command(argc, argv);
+  } catch (const Error& error) {
+    return fail(error.status(), error.describe());
+  } catch (const std::bad_alloc&) {
+    return fail(Status::Failed, "the host is out of memory; try --timing-only, or fewer --jobs");
+  } catch (const std::exception& error) {
+    return fail(Status::Failed, error.what());
+  }
+}

@@ -1,0 +1,42 @@
+// The options that several commands share.
+#pragma once
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "models/config/load_config.hpp"
+#include "sim/readers/read_options.hpp"
+#include "sim/runtime/run_options.hpp"
+
+namespace CLI {
+class App;
+}
+
+namespace tilesim {
+
+// --config and --set.
+struct ChipOptions {
+  std::string config = kDefaultPreset;
+  std::vector<std::string> sets;
+
+  void add_to(CLI::App& command);
+  ConfigOverrides overrides() const;
+  ChipConfig load() const { return load_config(config, overrides()); }
+};
+
+// All that decides what a workload's run gives.
+struct WorkloadOptions {
+  ChipOptions chip;
+  RunOptions run;
+  std::vector<std::string> inputs, shapes, bindings;
+  std::string function, lines;
+
+  void add_to(CLI::App& command);
+  ReadOptions read_options() const;
+};
+
+// "KEY=VALUE", cut at the first '='.
+std::pair<std::string, std::string> split_assignment(const std::string& text, const char* option);
+
+}  // namespace tilesim

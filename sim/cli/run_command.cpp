@@ -1,0 +1,61 @@
+// tilesim run
+#include <unistd.h>
+
+#include <CLI/CLI.hpp>
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "models/interface/files.hpp"
+#include "sim/cli/commands.hpp"
+#include "sim/cli/options.hpp"
+#include "sim/cli/progress_bar.hpp"
+#include "sim/readers/workload.hpp"
+#include "sim/report/summary.hpp"
+#include "sim/runtime/run_workload.hpp"
+
+namespace tilesim {
+namespace {
+
+struct RunCommand {
+  std::string path;
+  WorkloadOptions options;
+  bool json = false;
+
+  Json simulate() const {
+    const ChipConfig chip = options.chip.load();
+    const Workload workload = read_workload(path, options.read_options());
+    ProgressBar bar;
+    WorkloadRun run{.name = path, .options = options.run, .maps = json || !options.run.out.empty()};
+    run.options.progress = [&](double share) { bar.show(share); };
+    return run_workload(workload, chip, run);
+  }
+
+  Status run() const try {
+    const Json report = simulate();
+    if (!options.run.out.empty()) write_file(std::filesystem::path(options.run.out) / "report.json", dump_json(report));
+    fmt::print("{}", json ? dump_json(report) : render_summary(report, Painter(STDOUT_FILENO)));
+    std::fflush(stdout);
+    fmt::print(stderr, "{}", render_problems(report, Painter(STDERR_FILENO)));
+    return status_of(report);
+  } catch (const Error& error) {
+    if (json) fmt::print("{}", dump_json(failed_report(error)));
+    throw;
+  }
+};
+
+}  // namespace
+
+void add_run_command(CLI::App& app, Status& status) {
+  const auto command = std::make_shared<RunCommand>();
+  CLI::App& parser = *app.add_subcommand("run", "Run a workload, verify its values and report its cycles");
+  parser.add_option("WORKLOAD", command->path, "A descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file")->required();
+  command->options.add_to(parser);
+  parser.add_option("--out", command->options.run.out, "Write each output as NAME.npy, and report.json")->type_name("DIR");
+  parser.add_flag("--json", command->json, "Print the report as JSON, alone, on standard output");
+  parser.footer("Examples:\n  tilesim run programs/typecast.yaml --out results\n"
+                "  tilesim run model.mlir --timing-only --config blackhole_p150\n"
+                "  tilesim run ttnn.matmul.md --lines 5-20 --set dram.bank_gbps=48 --json");
+  parser.callback([command, &status] { status = command->run(); });
+}
+
+}  // namespace tilesim

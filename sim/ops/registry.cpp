@@ -1,0 +1,41 @@
+#include <algorithm>
+
+#include "sim/ops/op_definition.hpp"
+
+namespace tilesim {
+
+const OpDefinitions& all_ops() {
+  static const OpDefinitions kOps = [] {
+    OpDefinitions ops;
+    return ops;
+  }();
+  return kOps;
+}
+
+const OpDefinition& find_op(const std::string& name) {
+  const auto found = std::ranges::find(all_ops(), name, &OpDefinition::name);
+  if (found != all_ops().end()) return *found;
+  std::vector<std::string> known;
+  for (const OpDefinition& op : all_ops()) known.push_back(op.name);
+  const std::string remedy = suggest(name, known);
+  if (remedy.starts_with("did you mean")) throw bad_input("unknown op '{}'; {}", name, remedy);
+  throw not_modelled("op '{}' is not modelled; {}", name, remedy);
+}
+
+Inferred infer_output(const Op& op, const InputSpecs& inputs) {
+  const OpDefinition& definition = find_op(op.name);
+  if (inputs.size() < definition.fewest_inputs || inputs.size() > definition.most_inputs) {
+    const bool too_few = inputs.size() < definition.fewest_inputs;
+    const char* bound = definition.fewest_inputs == definition.most_inputs ? "" : too_few ? "at least " : "at most ";
+    throw bad_input("{} takes {}{} 'inputs', not {}", op.name, bound, too_few ? definition.fewest_inputs : definition.most_inputs, inputs.size());
+  }
+  for (const auto& [key, value] : op.attributes.values()) {
+    if (std::ranges::count(definition.attributes, key) > 0) continue;
+    std::vector<std::string> known = definition.attributes;
+    known.insert(known.end(), {"op", "inputs", "output", "compute"});
+    throw bad_input("{} has no key '{}'; {}", op.name, key, suggest(key, known)).at(op.attributes.where(key));
+  }
+  return definition.infer(op, inputs);
+}
+
+}  // namespace tilesim

@@ -1,0 +1,173 @@
+#include "sim/readers/descriptor.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+
+#include "sim/readers/descriptor_fields.hpp"
+
+namespace tilesim {
+namespace {
+
+constexpr int kFormatVersion = 1;
+
+void flatten(const Field& field, Attributes::Integers& integers) {
+  if (field.is_scalar()) return integers.push_back(field.integer());
+  for (const Field& item : field.items()) flatten(item, integers);
+}
+
+void read_attribute(const std::string& key, const Field& field, Attributes& attributes) {
+  attributes.locate(key, field.where());
+  if (field.is_map()) {
+    for (const Field& entry : field.entries()) read_attribute(key + "." + entry.key(), entry, attributes);
+  } else if (field.is_list()) {
+    Attributes::Integers integers;
+    flatten(field, integers);
+    attributes.set(key, std::move(integers));
+  } else if (const auto whole = field.as_integer()) {
+    attributes.set(key, *whole);
+  } else if (const auto number = field.as_number()) {
+    attributes.set(key, *number);
+  } else if (const auto flag = field.as_flag()) {
+    attributes.set(key, *flag);
+  } else if (field.is_scalar()) {
+    attributes.set(key, field.text());
+  }
+}
+
+ComputeOptions read_compute_options(const Field& field) {
+  field.allow_only({"math_fidelity", "fp32_dest_acc_en", "packer_l1_acc", "math_approx_mode", "bfp8_pack_precise"});
+  const auto flag = [&](const char* key) { return field.find(key) ? std::optional(field.at(key).flag()) : std::nullopt; };
+  const Field* fidelity = field.find("math_fidelity");
+  return {fidelity ? std::optional(read_fidelity(*fidelity)) : std::nullopt, flag("fp32_dest_acc_en"), flag("packer_l1_acc"),
+          flag("math_approx_mode"), flag("bfp8_pack_precise")};
+}
+
+// Every key but the op's own and `others` is an attribute, which the op checks.
+Op read_op(const Field& field, std::vector<std::string> others) {
+  Op op{field.at("op").text()};
+  std::ranges::transform(op.name, op.name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  if (op.name.starts_with("ttnn.")) op.name.erase(0, std::string_view("ttnn.").size());
+  if (const Field* inputs = field.find("inputs")) {
+    for (const Field& input : inputs->is_scalar() ? std::vector{*inputs} : inputs->items()) op.inputs.push_back(input.text());
+  }
+  if (const Field* compute = field.find("compute")) op.compute = read_compute_options(*compute);
+  others.insert(others.end(), {"op", "inputs", "compute"});
+  for (const Field& entry : field.entries()) {
+    if (std::ranges::count(others, entry.key()) > 0) continue;
+    if (entry.key() == "input" || entry.key() == "outputs") throw entry.error("unknown key '{}'; {}", entry.key(), suggest(entry.key(), others));
+    read_attribute(entry.key(), entry, op.attributes);
+  }
+  return op;
+}
+
+Step read_step(const Field& field) {
+  if (field.find("kernels")) return {read_kernel_step(field), field.where()};
+  if (!field.find("op")) {
+    throw field.error("a step needs an 'op', or a list of 'kernels'{}",
+                      field.entries().empty() ? "" : fmt::format("; this one starts with '{}'", field.entries()[0].key()));
+  }
+  Op op = read_op(field, {"output"});
+  op.output = field.at("output").text();
+  return {std::move(op), field.where()};
+}
+
+void read_limits(const Field& field, Expectation& expect) {
+  const auto limit = [&](const char* key, double lowest, double highest, std::optional<double>& value) {
+    if (const Field* given = field.find(key)) {
+      value = given->number();
+      if (!(*value >= lowest && *value <= highest)) throw given->mismatch(fmt::format("from {} to {}", lowest, highest));
+    }
+  };
+  limit("atol", 0, HUGE_VAL, expect.atol);
+  limit("pcc", -1, 1, expect.pcc);
+}
+
+Expectation read_expectation(const Field& field) {
+  if (field.is_scalar()) return {read_path(field)};
+  Expectation expect;
+  read_limits(field, expect);
+  if (field.find("op")) {
+    expect.op = read_op(field, {"atol", "pcc"});
+  } else {
+    field.allow_only({"file", "op", "atol", "pcc"});
+    expect.file = read_path(field.at("file"));
+  }
+  return expect;
+}
+
+Shape read_shape(const Field& field) try {
+  Shape shape;
+  for (const Field& size : field.items()) shape.push_back(size.integer(1, kMaxElements));
+  element_count(shape);
+  return shape;
+} catch (const Error& error) {
+  throw error.at(field.where());
+}
+
+void read_sharding(const Field& field, TensorSpec& spec) {
+  for (const Field& entry : field.entries()) {
+    if (entry.key().starts_with("shard_") && !spec.is_sharded()) {
+      throw entry.error("'{}' needs a sharded memory, such as 'memory: l1_height_sharded'", entry.key());
+    }
+  }
+  ShardRequest& shard = spec.shard;
+  if (const Field* cores = field.find("shard_cores"); cores && cores->is_scalar()) {
+    shard.most_cores = cores->integer(1, INT32_MAX);
+  } else if (cores) {
+    shard.cores = read_core_ranges(*cores);
+  }
+  if (const Field* shape = field.find("shard_shape")) {
+    const Shape sizes = read_shape(*shape);
+    if (sizes.size() != 2) throw shape->mismatch("[rows, columns]");
+    shard.shape = {sizes[0], sizes[1]};
+  }
+  if (const Field* orientation = field.find("shard_orientation")) {
+    shard.column_major = orientation->choice({"row_major", "col_major", "column_major"}) != 0;
+  }
+}
+
+TensorDeclaration read_tensor_declaration(const Field& field) {
+  field.allow_only({"shape", "dtype", "layout", "memory", "shard_cores", "shard_shape", "shard_orientation", "page_size",
+                    "collapsed", "file", "fill", "expect", "atol", "pcc"});
+  TensorDeclaration tensor{.name = field.key(), .has_shape = field.find("shape") != nullptr, .has_dtype = field.find("dtype") != nullptr, .where = field.where()};
+  TensorSpec& spec = tensor.spec;
+  if (tensor.has_shape) spec.shape = read_shape(field.at("shape"));
+  if (tensor.has_dtype) spec.dtype = read_dtype(field.at("dtype"));
+  if (const Field* layout = field.find("layout")) spec.layout = static_cast<Layout>(layout->choice({kLayoutNames.begin(), kLayoutNames.end()}));
+  if (const Field* memory = field.find("memory")) spec.memory = static_cast<Memory>(memory->choice({kMemoryNames.begin(), kMemoryNames.end()}));
+  if (const Field* page_size = field.find("page_size")) spec.page_size = page_size->integer(1, INT32_MAX);
+  if (const Field* collapsed = field.find("collapsed")) spec.collapsed = collapsed->flag();
+  read_sharding(field, spec);
+
+  if (const Field* file = field.find("file")) tensor.file = read_path(*file);
+  if (const Field* fill = field.find("fill")) {
+    if (!tensor.file.empty()) throw fill->error("tensor '{}' has both 'file' and 'fill'; keep one", tensor.name);
+    tensor.fill = fill->as_integer() ? Scalar(fill->integer()) : fill->as_flag() ? Scalar(std::int64_t{fill->flag()}) : Scalar(fill->number());
+  }
+  if (const Field* expect = field.find("expect")) {
+    read_limits(field, tensor.expect.emplace(read_expectation(*expect)));
+  } else if (field.find("atol") || field.find("pcc")) {
+    throw field.error("tensor '{}' has 'atol' or 'pcc' but no 'expect' for them to apply to", tensor.name);
+  }
+  return tensor;
+}
+
+}  // namespace
+
+Program read_descriptor(const std::string& path, const ReadOptions& options) {
+  Field file = Field::load_file(path);
+  for (const auto& [key, value] : options.overrides) file.assign(key, Field::parse(value, "--vary"));
+  file.allow_only({"version", "tensors", "steps"});
+  if (const Field* version = file.find("version")) version->integer(1, kFormatVersion);
+
+  Program program{.where = {path}};
+  if (const Field* tensors = file.find("tensors")) {
+    for (const Field& tensor : tensors->entries()) program.tensors.push_back(read_tensor_declaration(tensor));
+  }
+  for (const Field& step : file.at("steps").items()) program.steps.push_back(read_step(step));
+  if (program.steps.empty()) throw file.at("steps").mismatch("a list of at least one step");
+  return program;
+}
+
+}  // namespace tilesim

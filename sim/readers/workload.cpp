@@ -1,0 +1,62 @@
+#include "sim/readers/workload.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <filesystem>
+
+#include "sim/readers/descriptor.hpp"
+#include "sim/readers/mlir_reader.hpp"
+#include "sim/readers/trace_table.hpp"
+
+namespace tilesim {
+namespace {
+
+std::string extension_of(const std::string& path) {
+  std::string extension = std::filesystem::path(path).extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
+
+Workload read_by_kind(const std::string& path, const ReadOptions& options) {
+  const std::string extension = extension_of(path);
+  const bool is_table = extension == ".md" || extension == ".txt";
+  const bool is_descriptor = extension == ".yaml" || extension == ".yml" || extension == ".json";
+  const auto refuse_if = [&](bool misplaced, const char* message) {
+    if (misplaced) throw bad_input("{}", message).at({path});
+  };
+  refuse_if(!is_table && !is_descriptor && extension != ".mlir",
+            "unknown kind of workload; name a descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file");
+  refuse_if(!is_table && (options.first_line != 1 || options.last_line != INT_MAX), "--lines is for op-trace tables");
+  refuse_if(extension != ".mlir" && !options.function.empty(), "--function is for MLIR files");
+  refuse_if(!is_descriptor && !options.overrides.empty(), "only a descriptor has 'steps' and 'tensors' keys to vary");
+  if (is_table) return read_trace_table(path, options);
+  if (!is_descriptor) return read_mlir(path, options);
+  return {read_descriptor(path, options)};
+}
+
+void give_input(Workload& workload, const std::string& name, const std::string& file) {
+  std::vector<std::string> known;
+  bool found = false;
+  for (Program& program : workload) {
+    for (TensorDeclaration& tensor : program.tensors) {
+      if (std::ranges::count(known, tensor.name) == 0) known.push_back(tensor.name);
+      if (tensor.name != name) continue;
+      tensor.file = file;
+      found = true;
+    }
+    found |= program.refusal && workload.size() == 1;
+  }
+  if (!found) throw bad_input("--input names tensor '{}', which the workload does not declare; {}", name, suggest(name, known));
+}
+
+}  // namespace
+
+Workload read_workload(const std::string& path, const ReadOptions& options) {
+  Workload workload = read_by_kind(path, options);
+  // The MLIR reader needs its arguments' files sooner, for their shapes.
+  if (extension_of(path) == ".mlir") return workload;
+  for (const auto& [name, file] : options.inputs) give_input(workload, name, file);
+  return workload;
+}
+
+}  // namespace tilesim

@@ -1,0 +1,78 @@
+#include "sim/runtime/launcher.hpp"
+
+#include <algorithm>
+
+#include "sim/runtime/write_tracker.hpp"
+
+namespace tilesim {
+namespace {
+
+// Two seconds of a chip's time.
+constexpr Cycle kDefaultMaxCycles = 2'000'000'000;
+
+std::string describe(const Site& site) { return fmt::format("core ({}, {}) {}", site.core.x, site.core.y, name_of(site.processor)); }
+
+Finding explain_hang(const LaunchContext& context, const LaunchOutcome& outcome) {
+  constexpr std::size_t kMostListed = 12;
+  const bool deadlocked = outcome.ending == Ending::Deadlocked;
+  Finding finding{deadlocked ? "deadlock" : "max-cycles", Severity::Error,
+                  deadlocked ? fmt::format("deadlock at cycle {}", outcome.cycles)
+                             : fmt::format("not finished after {} cycles; raise --max-cycles if that is expected", context.bound.launch.max_cycles)};
+  std::set<std::pair<std::size_t, std::uint32_t>> listed;
+  for (const Waiter& waiter : outcome.waiters) {
+    if (listed.size() == kMostListed || !listed.emplace(waiter.site.kernel, waiter.site.pc).second) continue;
+    const SourceLine where = context.line_of(waiter.site);
+    finding.message += fmt::format("\n  {} at {}:{} waits for {}", describe(waiter.site), where.file, where.line, waiter.description);
+    if (listed.size() == 1) finding = {finding.rule, finding.severity, finding.message, where, waiter.site.core, waiter.site.processor};
+  }
+  return finding;
+}
+
+Finding explain(const LaunchContext& context, const LaunchOutcome& outcome) {
+  if (outcome.ending != Ending::Faulted) return explain_hang(context, outcome);
+  const Fault& fault = outcome.fault;
+  return {fault.rule, Severity::Error, describe(fault.site) + " " + fault.message, context.line_of(fault.site), fault.site.core, fault.site.processor};
+}
+
+}  // namespace
+
+SourceLine LaunchContext::line_of(const Site& site) const {
+  return bound.binaries[site.kernel][static_cast<std::size_t>(site.processor)]->line_of(site.pc);
+}
+
+void Launcher::tell_loaded(const DeviceTensor& tensor) const {
+  for (RunListener* listener : options_.listeners) listener->loaded(tensor);
+}
+
+std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_data, StepReport& step) {
+  if (program.branches_on_data && !with_data) throw NeedsData{};
+  const bool is_users = !std::ranges::all_of(program.kernels, &KernelSpec::builtin);
+  BoundLaunch bound = bind_launch(program, memory_, chip(), options_.jobs);
+  bound.launch.move_data = with_data;
+  bound.launch.may_poll_l1 = is_users;
+  bound.launch.run_ahead = options_.run_ahead;
+  bound.launch.max_cycles = options_.max_cycles.value_or(is_users ? kDefaultMaxCycles : kNever);
+
+  const LaunchContext context{program, bound, memory_, chip(), step};
+  Observers observers;
+  std::optional<WriteTracker> writes;
+  if (is_users) observers.add(writes.emplace(memory_.live_tensors(), chip()));
+  for (RunListener* listener : options_.listeners) listener->launching(context, observers);
+  const LaunchOutcome outcome = chip_.run(bound.launch, observers);
+  for (RunListener* listener : options_.listeners) listener->launched(context, outcome);
+  if (outcome.ending == Ending::NeedsData) throw NeedsData{};
+
+  step.launches.push_back({program.name, outcome.cycles});
+  step.usage.add(outcome, chip());
+  for (const KernelSpec& kernel : program.kernels) {
+    if (kernel.type == KernelType::Compute) step.fidelity = kernel.compute.math_fidelity;
+  }
+  if (outcome.ending != Ending::Finished) {
+    const Finding& finding = findings_.emplace_back(explain(context, outcome));
+    const Status status = outcome.ending == Ending::Faulted ? outcome.fault.status : Status::Failed;
+    throw Error(status, finding.message.substr(0, finding.message.find('\n')), finding.where);
+  }
+  return writes ? writes->written() : std::set<std::string>{};
+}
+
+}  // namespace tilesim

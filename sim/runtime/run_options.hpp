@@ -1,0 +1,29 @@
+// How a workload is run.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "models/interface/units.hpp"
+
+namespace tilesim {
+
+class RunListener;
+
+struct RunOptions {
+  bool timing_only = false;
+  bool verify = true;
+  std::optional<bool> check;  // left out: users' kernels only
+  bool run_ahead = true;
+  std::optional<Cycle> max_cycles;  // of a launch; left out, only users' kernels have a bound
+  std::uint64_t seed = 0;
+  int jobs = 1;
+  std::string out;  // the folder for results, if any
+  std::function<void(double)> progress;  // told of the share of the work that is done, from 0 to 1
+  std::vector<RunListener*> listeners;
+};
+
+}  // namespace tilesim

@@ -1,0 +1,265 @@
+#include "sim/runtime/run_program.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "models/interface/files.hpp"
+#include "sim/readers/npy.hpp"
+#include "sim/reference/verify.hpp"
+#include "sim/runtime/lower_op.hpp"
+#include "sim/runtime/plan.hpp"
+
+namespace tilesim {
+namespace {
+
+StepReport blank_report(const Step& step) {
+  const Op* op = std::get_if<Op>(&step.work);
+  return {.op = op ? op->name : "kernels", .name = op ? op->output : "", .line = step.where.line};
+}
+
+TensorReport describe(const DeviceTensor& tensor) {
+  const PageLayout& layout = tensor.layout;
+  return {tensor.name, tensor.spec, layout.page_rows, layout.page_columns, layout.pages() * layout.page_bytes};
+}
+
+void record(StepReport& step, const Verdict& verdict, const std::string& tensor, const SourceLine& where) {
+  const Agreement before = step.verify.value_or(Agreement{});
+  step.verify = {std::min(verdict.pcc, before.pcc), std::max(verdict.atol, before.atol), before.exact && verdict.exact};
+  if (!verdict.mismatch.empty()) step.fail(Status::Failed, workload_fault("'{}' is wrong: {}", tensor, verdict.mismatch).at(where).describe());
+}
+
+// A tensor's contents, kept on the host.
+struct Snapshot {
+  explicit Snapshot(const DeviceTensor& original) : tensor(original) {
+    for (std::byte*& bank : tensor.host) bank = banks.emplace_back(bank, bank + original.layout.bank_bytes()).data();
+  }
+  DeviceTensor tensor;
+  std::vector<std::vector<std::byte>> banks;
+};
+
+// One pass over a program, in which the steps marked in `with_data` move data.
+class Pass {
+ public:
+  Pass(const Program& program, const Plan& plan, Chip& chip, const RunOptions& options, std::vector<bool> with_data)
+      : program_(program), plan_(plan), options_(options), with_data_(std::move(with_data)), memory_(chip),
+        launcher_(chip, memory_, options, report_.findings) {}
+
+  ProgramReport run() {
+    for (index_ = 0; index_ < program_.steps.size(); ++index_) {
+      const Step& step = program_.steps[index_];
+      StepReport& report = report_.steps.emplace_back(blank_report(step));
+      report.needed_data = options_.timing_only && with_data_[index_];
+      try {
+        run_step(step, report);
+      } catch (const Error& error) {
+        report.fail(error.status(), error.at(step.where).describe());
+        break;
+      }
+      if (options_.progress) options_.progress(static_cast<double>(index_ + 1) / static_cast<double>(program_.steps.size()));
+    }
+    if (program_.steps.empty()) save_untouched_results();
+    return std::move(report_);
+  }
+
+  // The steps that were passed over for want of data.
+  const std::vector<std::size_t>& starved() const { return starved_; }
+
+ private:
+  void run_step(const Step& step, StepReport& report) {
+    const PlannedStep& planned = plan_.steps[index_];
+    try {
+      if (const Op* op = std::get_if<Op>(&step.work)) {
+        run_op(*op, planned, report);
+      } else {
+        run_kernels(std::get<KernelProgram>(step.work), planned, report);
+      }
+    } catch (const NeedsData&) {
+      starved_.push_back(index_);
+    }
+    for (const std::string& name : planned.last_uses) {
+      if (verifies()) check_expectation(name, report);
+      if (!options_.timing_only) save(name);
+    }
+    for (const std::string& name : planned.last_uses) tensors_.erase(name);
+  }
+
+  bool verifies() const { return options_.verify && !options_.timing_only; }
+
+  // A tensor takes its place at its first use.
+  const DeviceTensor& place(const std::string& name) try {
+    TensorHandle& tensor = tensors_[name];
+    if (!tensor) tensor = memory_.allocate(name, plan_.tensors.at(name).declaration.spec);
+    return *tensor;
+  } catch (const Error& error) {
+    throw error.at(plan_.tensors.at(name).declaration.where);
+  }
+
+  // And gets its first contents when a step needs them.
+  const DeviceTensor& use(const std::string& name) try {
+    const DeviceTensor& tensor = place(name);
+    if ((with_data_.empty() || with_data_[index_]) && filled_.insert(name).second) fill(tensor, plan_.tensors.at(name));
+    return tensor;
+  } catch (const Error& error) {
+    throw error.at(plan_.tensors.at(name).declaration.where);
+  }
+
+  void fill(const DeviceTensor& tensor, const PlannedTensor& planned) {
+    const TensorDeclaration& declaration = planned.declaration;
+    const std::optional<Expectation>& expect = declaration.expect;
+    const bool expects_of_itself = expect && expect->op && std::ranges::count(expect->op->inputs, tensor.name) > 0;
+    if (!declaration.file.empty()) {
+      load_npy(declaration.file, tensor);
+    } else if (declaration.fill) {
+      fill_tensor(tensor, *declaration.fill);
+    } else if (declaration.constant) {
+      write_tensor(tensor, declaration.constant->values);
+    } else if (expect && !expects_of_itself) {
+      poison_tensor(tensor);
+    } else {
+      generate_tensor(tensor, planned.profile, options_.seed);
+    }
+    if (expects_of_itself && verifies()) first_contents_.try_emplace(tensor.name, tensor);
+    launcher_.tell_loaded(tensor);
+  }
+
+  void run_op(const Op& op, const PlannedStep& planned, StepReport& report) {
+    TensorRefs inputs;
+    for (const std::string& name : op.inputs) report.inputs.push_back(describe(*inputs.emplace_back(&place(name))));
+    // An op may overwrite one of its inputs, whose old value needs a name of its own while both are on the chip.
+    TensorHandle replaced;
+    if (const auto old = tensors_.find(op.output); old != tensors_.end()) {
+      use(op.output);
+      replaced = memory_.view(*old->second, op.output + ".before", old->second->spec);
+      std::ranges::replace(inputs, old->second.get(), replaced.get());
+    }
+    const DeviceTensor& output = *(tensors_[op.output] = planned.is_view ? memory_.view(*inputs[0], op.output, planned.output)
+                                                                         : memory_.allocate(op.output, planned.output));
+    filled_.insert(op.output);
+    // Only now that all are known to fit.
+    for (const std::string& name : op.inputs) use(name);
+    written_.insert(op.output);
+    report.outputs.push_back(describe(output));
+    if (const auto& count = find_op(op.name).multiply_adds) report.multiply_adds = count(op, planned.inputs, output.spec.shape);
+
+    if (planned.is_view) {
+      report.engine = "view";
+    } else {
+      lower_op(op, inputs, output, with_data_[index_], launcher_, report);
+    }
+    if (verifies()) record(report, verify_op(op, inputs, output, {}, options_.jobs), op.output, program_.steps[index_].where);
+  }
+
+  void run_kernels(const KernelProgram& kernels, const PlannedStep& planned, StepReport& report) {
+    for (const std::string& name : planned.uses) use(name);
+    report.engine = "kernels";
+    for (const KernelSpec& kernel : kernels.kernels) {
+      if (kernel.type == KernelType::Compute) last_compute_ = &kernel.compute;
+    }
+    const std::set<std::string> written = launcher_.launch(kernels, with_data_[index_], report);
+    for (const std::string& name : planned.uses) {
+      const bool is_output = written.contains(name) || (plan_.tensors.at(name).declaration.expect && !written_.contains(name));
+      (is_output ? report.outputs : report.inputs).push_back(describe(use(name)));
+      if (is_output) written_.insert(name);
+    }
+    if (!report.outputs.empty()) report.name = report.outputs[0].name;
+  }
+
+  void check_expectation(const std::string& name, StepReport& report) {
+    const TensorDeclaration& declaration = plan_.tensors.at(name).declaration;
+    if (!declaration.expect) return;
+    const Expectation& expect = *declaration.expect;
+    const Limits limits{expect.atol, expect.pcc};
+    const DeviceTensor& tensor = use(name);
+    if (!expect.op) return record(report, verify_values(read_npy(expect.file), tensor, limits), name, declaration.where);
+    TensorRefs inputs;
+    for (const std::string& input : expect.op->inputs) {
+      const auto first = first_contents_.find(input);
+      inputs.push_back(input == name && first != first_contents_.end() ? &first->second.tensor : &use(input));
+    }
+    // How far a kernel's result may stray depends on how its compute units were set.
+    Op op = *expect.op;
+    if (last_compute_) {
+      op.compute.math_fidelity = op.compute.math_fidelity.value_or(last_compute_->math_fidelity);
+      op.compute.fp32_dest_acc_en = op.compute.fp32_dest_acc_en.value_or(last_compute_->fp32_dest_acc_en);
+    }
+    record(report, verify_op(op, inputs, tensor, limits, options_.jobs), name, declaration.where);
+  }
+
+  void save(const std::string& name) {
+    if (options_.out.empty()) return;
+    const auto write = [&](const std::string& file) {
+      write_npy(std::filesystem::path(options_.out) / program_.folder / (safe_file_name(file) + ".npy"), use(name));
+    };
+    if (!program_.results) return written_.contains(name) ? write(name) : void();
+    for (const Result& result : *program_.results) {
+      if (result.tensor == name) write(result.file);
+    }
+  }
+
+  // A function may return an argument or a constant without any step.
+  void save_untouched_results() {
+    for (const Result& result : program_.results.value_or(std::vector<Result>{})) {
+      if (!options_.timing_only) save(result.tensor);
+    }
+  }
+
+  const Program& program_;
+  const Plan& plan_;
+  const RunOptions& options_;
+  std::vector<bool> with_data_;
+  ProgramReport report_;
+  DeviceMemory memory_;
+  Launcher launcher_;
+  std::size_t index_ = 0;
+  const ComputeConfig* last_compute_ = nullptr;
+  std::map<std::string, TensorHandle> tensors_;
+  std::set<std::string> filled_;
+  std::set<std::string> written_;
+  std::map<std::string, Snapshot> first_contents_;
+  std::vector<std::size_t> starved_;
+};
+
+// The given steps, and all that feed them. A kernel step may write any tensor that it names.
+std::vector<bool> with_their_feeders(const std::vector<std::size_t>& steps, const Program& program, const Plan& plan) {
+  std::vector<bool> marked(program.steps.size());
+  for (const std::size_t step : steps) marked[step] = true;
+  std::set<std::string> needed;
+  for (std::size_t i = marked.size(); i-- > 0;) {
+    const std::vector<std::string>& uses = plan.steps[i].uses;
+    const Op* op = std::get_if<Op>(&program.steps[i].work);
+    const auto is_needed = [&](const std::string& name) { return needed.contains(name); };
+    if (op ? is_needed(op->output) : std::ranges::any_of(uses, is_needed)) marked[i] = true;
+    if (marked[i]) needed.insert(uses.begin(), uses.end());
+  }
+  return marked;
+}
+
+}  // namespace
+
+ProgramReport refuse_program(const Program& program, const Error& error, std::size_t step) {
+  StepReport report = step < program.steps.size() ? blank_report(program.steps[step])
+                                                  : StepReport{.op = program.name, .line = program.where.line};
+  if (error.where().file == program.where.file && error.where().line > 0 && program.refusal) report.line = error.where().line;
+  report.fail(error.status(), error.at(program.where).describe());
+  return {{std::move(report)}};
+}
+
+ProgramReport run_program(const Program& program, Chip& chip, const RunOptions& options) try {
+  if (program.refusal) return refuse_program(program, *program.refusal, program.steps.size());
+  const Plan plan = plan_program(program);
+  // A timing-only run learns in one pass which steps need data, and then starts over with it.
+  std::vector<std::size_t> starved;
+  while (true) {
+    Pass pass(program, plan, chip, options,
+              options.timing_only ? with_their_feeders(starved, program, plan) : std::vector(program.steps.size(), true));
+    ProgramReport report = pass.run();
+    if (pass.starved().empty()) return report;
+    starved.insert(starved.end(), pass.starved().begin(), pass.starved().end());
+  }
+} catch (const StepError& error) {
+  return refuse_program(program, error, error.step);
+} catch (const Error& error) {
+  return refuse_program(program, error);
+}
+
+}  // namespace tilesim
