@@ -24,4 +24,4 @@ add_executable(tilesim ${cli_sources})
 target_link_libraries(tilesim PRIVATE tilesim_runtime CLI11::CLI11)
 target_compile_definitions(tilesim PRIVATE TILESIM_VERSION="${PROJECT_VERSION}")
 # Nothing here is hot, and CLI11 is slow to optimise.
-target_compile_options(tilesim PRIVATE -O0)
+target_compile_options(tilesim PRIVATE -O1)

@@ -113,7 +113,7 @@ Values translate(const Function& function, Graph& graph, const std::string& path
 }
 
 Program program_of(const Function& function, const std::string& path, const ReadOptions& options) {
-  Program program{.name = function.name(), .where = {path, function.op->line}};
+  Program program{.name = function.name(), .is_function = true, .where = {path, function.op->line}};
   try {
     Graph graph(options.shape_rule);
     const Values results = translate(function, graph, path, options);
