@@ -22,12 +22,20 @@ class KernelBinary {
   const std::shared_ptr<const HartImage>& image() const { return image_; }
   // The line of the kernel's own source, outside the device API's headers, that an instruction came from.
   SourceLine line_of(std::uint32_t pc) const;
+  // The API function called on that line, such as "noc_async_read"; empty for the kernel's own instructions.
+  std::string call_at(std::uint32_t pc) const;
+
+  // A call that is compiled in, and will stop the run if it is reached.
+  struct Refusal {
+    std::uint32_t pc = 0;
+    std::string what;
+  };
+  std::vector<Refusal> refusals() const;
 
  private:
-  struct DebugInfo;
-  std::string elf_;
+  struct File;
+  std::unique_ptr<File> file_;
   std::shared_ptr<const HartImage> image_;
-  mutable std::unique_ptr<DebugInfo> debug_info_;  // read on first use
 };
 
 // By Processor; null where the kernel does not run.

@@ -1,0 +1,12 @@
+// The files that are not linked into the program: the device API's headers and the built-in kernels' sources.
+#pragma once
+
+#include <string>
+
+namespace tilesim {
+
+// share/tilesim, beside the executable's folder when installed and within it in a build tree. Its kernels/ is the
+// repository's. Throws bad_input if it is missing.
+const std::string& resource_folder();
+
+}  // namespace tilesim
