@@ -7,7 +7,7 @@ target_link_libraries(tilesim_reference PUBLIC tilesim_program PRIVATE Eigen3::E
 target_compile_options(tilesim_reference PRIVATE -O3 -fno-trapping-math)
 
 tilesim_room(readers readers readers/mlir)
-target_link_libraries(tilesim_readers PUBLIC tilesim_program tilesim_config)
+target_link_libraries(tilesim_readers PUBLIC tilesim_program tilesim_config PRIVATE nlohmann_json::nlohmann_json)
 
 tilesim_room(ops ops)
 target_link_libraries(tilesim_ops PUBLIC tilesim_program)

@@ -106,9 +106,9 @@ class Chip::Top : public sc_core::sc_module {
 
   void load(const Launch& launch, const CoreLaunch& own) {
     Core& core = core_at(own.core);
-    // The go signal is a multicast that enters the grid at its first core.
-    const Coord first = config.floorplan.router_of({0, 0});
-    const Cycle go = state_.epoch + config.launch.go_hop_cycles * (core.router.x - first.x + core.router.y - first.y);
+    // The go signal is a multicast on NoC 1, which enters the grid at its last core.
+    const Coord last = config.floorplan.router_of({config.grid.x - 1, config.grid.y - 1});
+    const Cycle go = state_.epoch + config.launch.go_hop_cycles * (last.x - core.router.x + last.y - core.router.y);
     core.load(launch, own, decoded_, go);
   }
 

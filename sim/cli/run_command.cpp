@@ -23,7 +23,7 @@ struct RunCommand {
 
   Json simulate() const {
     const ChipConfig chip = options.chip.load();
-    const Workload workload = read_workload(path, options.read_options());
+    const Workload workload = read_workload(path, options.read_options(), chip);
     ProgressBar bar;
     WorkloadRun run{.name = path, .options = options.run, .maps = json || !options.run.out.empty()};
     run.options.progress = [&](double share) { bar.show(share); };
@@ -48,13 +48,18 @@ struct RunCommand {
 void add_run_command(CLI::App& app, Status& status) {
   const auto command = std::make_shared<RunCommand>();
   CLI::App& parser = *app.add_subcommand("run", "Run a workload, verify its values and report its cycles");
-  parser.add_option("WORKLOAD", command->path, "A descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file")->required();
+  parser
+      .add_option("WORKLOAD", command->path,
+                  "A descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file")
+      ->required();
   command->options.add_to(parser);
-  parser.add_option("--out", command->options.run.out, "Write each output as NAME.npy, and report.json")->type_name("DIR");
+  parser.add_option("--out", command->options.run.out, "Write each output as NAME.npy, and report.json")
+      ->type_name("DIR");
   parser.add_flag("--json", command->json, "Print the report as JSON, alone, on standard output");
-  parser.footer("Examples:\n  tilesim run programs/typecast.yaml --out results\n"
-                "  tilesim run model.mlir --timing-only --config blackhole_p150\n"
-                "  tilesim run ttnn.matmul.md --lines 5-20 --set dram.bank_gbps=48 --json");
+  parser.footer(
+      "Examples:\n  tilesim run programs/typecast.yaml --out results\n"
+      "  tilesim run model.mlir --timing-only --config blackhole_p150\n"
+      "  tilesim run ttnn.matmul.md --lines 5-20 --set dram.bank_gbps=48 --json");
   parser.callback([command, &status] { status = command->run(); });
 }
 

@@ -6,6 +6,7 @@
 
 #include "sim/readers/descriptor.hpp"
 #include "sim/readers/mlir_reader.hpp"
+#include "sim/readers/noc_trace.hpp"
 #include "sim/readers/trace_table.hpp"
 
 namespace tilesim {
@@ -17,19 +18,22 @@ std::string extension_of(const std::string& path) {
   return extension;
 }
 
-Workload read_by_kind(const std::string& path, const ReadOptions& options) {
+Workload read_by_kind(const std::string& path, const ReadOptions& options, const ChipConfig& chip) {
   const std::string extension = extension_of(path);
   const bool is_table = extension == ".md" || extension == ".txt";
-  const bool is_descriptor = extension == ".yaml" || extension == ".yml" || extension == ".json";
+  const bool is_trace = extension == ".json" && is_noc_trace(path);
+  const bool is_descriptor = !is_trace && (extension == ".yaml" || extension == ".yml" || extension == ".json");
   const auto refuse_if = [&](bool misplaced, const char* message) {
     if (misplaced) throw bad_input("{}", message).at({path});
   };
-  refuse_if(!is_table && !is_descriptor && extension != ".mlir",
-            "unknown kind of workload; name a descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file");
+  refuse_if(
+      !is_table && !is_trace && !is_descriptor && extension != ".mlir",
+      "unknown kind of workload; name a descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file");
   refuse_if(!is_table && (options.first_line != 1 || options.last_line != INT_MAX), "--lines is for op-trace tables");
   refuse_if(extension != ".mlir" && !options.function.empty(), "--function is for MLIR files");
   refuse_if(!is_descriptor && !options.overrides.empty(), "only a descriptor has 'steps' and 'tensors' keys to vary");
   if (is_table) return read_trace_table(path, options);
+  if (is_trace) return {read_noc_trace(path, chip)};
   if (!is_descriptor) return read_mlir(path, options);
   return {read_descriptor(path, options)};
 }
@@ -46,13 +50,14 @@ void give_input(Workload& workload, const std::string& name, const std::string& 
     }
     found |= program.refusal && workload.size() == 1;
   }
-  if (!found) throw bad_input("--input names tensor '{}', which the workload does not declare; {}", name, suggest(name, known));
+  if (!found)
+    throw bad_input("--input names tensor '{}', which the workload does not declare; {}", name, suggest(name, known));
 }
 
 }  // namespace
 
-Workload read_workload(const std::string& path, const ReadOptions& options) {
-  Workload workload = read_by_kind(path, options);
+Workload read_workload(const std::string& path, const ReadOptions& options, const ChipConfig& chip) {
+  Workload workload = read_by_kind(path, options, chip);
   // The MLIR reader needs its arguments' files sooner, for their shapes.
   if (extension_of(path) == ".mlir") return workload;
   for (const auto& [name, file] : options.inputs) give_input(workload, name, file);

@@ -8,6 +8,7 @@
 
 namespace tilesim {
 
-Workload read_workload(const std::string& path, const ReadOptions& options);
+// Only a NoC trace, whose coordinates are a chip's own, depends on the chip.
+Workload read_workload(const std::string& path, const ReadOptions& options, const ChipConfig& chip);
 
 }  // namespace tilesim

@@ -33,7 +33,7 @@ struct Agreement {
 };
 
 struct StepReport {
-  std::string op;    // "kernels" for a kernel step
+  std::string op;    // of a kernel step: its name, by default "kernels"
   std::string name;  // of its first output
   int line = 0;
   Status status = Status::Ok;

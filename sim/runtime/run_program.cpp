@@ -13,8 +13,8 @@ namespace tilesim {
 namespace {
 
 StepReport blank_report(const Step& step) {
-  const Op* op = std::get_if<Op>(&step.work);
-  return {.op = op ? op->name : "kernels", .name = op ? op->output : "", .line = step.where.line};
+  if (const Op* op = std::get_if<Op>(&step.work)) return {.op = op->name, .name = op->output, .line = step.where.line};
+  return {.op = std::get<KernelProgram>(step.work).name, .line = step.where.line};
 }
 
 TensorReport describe(const DeviceTensor& tensor) {
@@ -25,7 +25,8 @@ TensorReport describe(const DeviceTensor& tensor) {
 void record(StepReport& step, const Verdict& verdict, const std::string& tensor, const SourceLine& where) {
   const Agreement before = step.verify.value_or(Agreement{});
   step.verify = {std::min(verdict.pcc, before.pcc), std::max(verdict.atol, before.atol), before.exact && verdict.exact};
-  if (!verdict.mismatch.empty()) step.fail(Status::Failed, workload_fault("'{}' is wrong: {}", tensor, verdict.mismatch).at(where).describe());
+  if (!verdict.mismatch.empty())
+    step.fail(Status::Failed, workload_fault("'{}' is wrong: {}", tensor, verdict.mismatch).at(where).describe());
 }
 
 // A tensor's contents, kept on the host.
@@ -41,7 +42,11 @@ struct Snapshot {
 class Pass {
  public:
   Pass(const Program& program, const Plan& plan, Chip& chip, const RunOptions& options, std::vector<bool> with_data)
-      : program_(program), plan_(plan), options_(options), with_data_(std::move(with_data)), memory_(chip),
+      : program_(program),
+        plan_(plan),
+        options_(options),
+        with_data_(std::move(with_data)),
+        memory_(chip),
         launcher_(chip, memory_, options, report_.findings) {}
 
   ProgramReport run() {
@@ -55,7 +60,8 @@ class Pass {
         report.fail(error.status(), error.at(step.where).describe());
         break;
       }
-      if (options_.progress) options_.progress(static_cast<double>(index_ + 1) / static_cast<double>(program_.steps.size()));
+      if (options_.progress)
+        options_.progress(static_cast<double>(index_ + 1) / static_cast<double>(program_.steps.size()));
     }
     if (program_.steps.empty()) save_untouched_results();
     return std::move(report_);
@@ -132,21 +138,24 @@ class Pass {
       replaced = memory_.view(*old->second, op.output + ".before", old->second->spec);
       std::ranges::replace(inputs, old->second.get(), replaced.get());
     }
-    const DeviceTensor& output = *(tensors_[op.output] = planned.is_view ? memory_.view(*inputs[0], op.output, planned.output)
-                                                                         : memory_.allocate(op.output, planned.output));
+    const DeviceTensor& output =
+        *(tensors_[op.output] = planned.is_view ? memory_.view(*inputs[0], op.output, planned.output)
+                                                : memory_.allocate(op.output, planned.output));
     filled_.insert(op.output);
     // Only now that all are known to fit.
     for (const std::string& name : op.inputs) use(name);
     written_.insert(op.output);
     report.outputs.push_back(describe(output));
-    if (const auto& count = find_op(op.name).multiply_adds) report.multiply_adds = count(op, planned.inputs, output.spec.shape);
+    if (const auto& count = find_op(op.name).multiply_adds)
+      report.multiply_adds = count(op, planned.inputs, output.spec.shape);
 
     if (planned.is_view) {
       report.engine = "view";
     } else {
       lower_op(op, inputs, output, with_data_[index_], launcher_, report);
     }
-    if (verifies()) record(report, verify_op(op, inputs, output, {}, options_.jobs), op.output, program_.steps[index_].where);
+    if (verifies())
+      record(report, verify_op(op, inputs, output, {}, options_.jobs), op.output, program_.steps[index_].where);
   }
 
   void run_kernels(const KernelProgram& kernels, const PlannedStep& planned, StepReport& report) {
@@ -157,7 +166,8 @@ class Pass {
     }
     const std::set<std::string> written = launcher_.launch(kernels, with_data_[index_], report);
     for (const std::string& name : planned.uses) {
-      const bool is_output = written.contains(name) || (plan_.tensors.at(name).declaration.expect && !written_.contains(name));
+      const bool is_output =
+          written.contains(name) || (plan_.tensors.at(name).declaration.expect && !written_.contains(name));
       (is_output ? report.outputs : report.inputs).push_back(describe(use(name)));
       if (is_output) written_.insert(name);
     }
@@ -170,7 +180,8 @@ class Pass {
     const Expectation& expect = *declaration.expect;
     const Limits limits{expect.atol, expect.pcc};
     const DeviceTensor& tensor = use(name);
-    if (!expect.op) return record(report, verify_values(read_npy(expect.file), tensor, limits), name, declaration.where);
+    if (!expect.op)
+      return record(report, verify_values(read_npy(expect.file), tensor, limits), name, declaration.where);
     TensorRefs inputs;
     for (const std::string& input : expect.op->inputs) {
       const auto first = first_contents_.find(input);
@@ -239,7 +250,8 @@ std::vector<bool> with_their_feeders(const std::vector<std::size_t>& steps, cons
 ProgramReport refuse_program(const Program& program, const Error& error, std::size_t step) {
   StepReport report = step < program.steps.size() ? blank_report(program.steps[step])
                                                   : StepReport{.op = program.name, .line = program.where.line};
-  if (error.where().file == program.where.file && error.where().line > 0 && program.refusal) report.line = error.where().line;
+  if (error.where().file == program.where.file && error.where().line > 0 && program.refusal)
+    report.line = error.where().line;
   report.fail(error.status(), error.at(program.where).describe());
   return {{std::move(report)}};
 }
@@ -250,8 +262,9 @@ ProgramReport run_program(const Program& program, Chip& chip, const RunOptions& 
   // A timing-only run learns in one pass which steps need data, and then starts over with it.
   std::vector<std::size_t> starved;
   while (true) {
-    Pass pass(program, plan, chip, options,
-              options.timing_only ? with_their_feeders(starved, program, plan) : std::vector(program.steps.size(), true));
+    Pass pass(
+        program, plan, chip, options,
+        options.timing_only ? with_their_feeders(starved, program, plan) : std::vector(program.steps.size(), true));
     ProgramReport report = pass.run();
     if (pass.starved().empty()) return report;
     starved.insert(starved.end(), pass.starved().begin(), pass.starved().end());
