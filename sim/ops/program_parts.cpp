@@ -32,6 +32,20 @@ KernelSpec builtin_kernel(std::string source, KernelType type, CoreRanges cores,
   return kernel;
 }
 
+KernelProgram streaming_program(const std::array<std::string, 3>& sources, const WorkShares& shares,
+                                const Arguments& common_arguments, const DeviceTensor& input,
+                                const DeviceTensor& output) {
+  KernelProgram program;
+  for (const KernelType type : {KernelType::Reader, KernelType::Writer, KernelType::Compute}) {
+    KernelSpec kernel = builtin_kernel(sources[program.kernels.size()], type, cores_of(shares), common_arguments);
+    if (type != KernelType::Compute)
+      kernel.common_runtime_args.push_back(pages_of(type == KernelType::Reader ? input : output));
+    for (const auto& [core, first, count] : shares) kernel.runtime_args[core] = {first, count};
+    program.kernels.push_back(std::move(kernel));
+  }
+  return program;
+}
+
 CbSpec page_buffer(CoreRanges cores, std::uint32_t index, DataFormat format, std::int64_t page_bytes,
                    std::int64_t pages) {
   return {.total_size = page_bytes * pages, .cores = std::move(cores), .formats = {{index, format, page_bytes}}};

@@ -49,6 +49,12 @@ inline Argument pages_of(const DeviceTensor& tensor) { return {Argument::Kind::P
 // `source` is a path under kernels/builtin.
 KernelSpec builtin_kernel(std::string source, KernelType type, CoreRanges cores, Arguments common_arguments = {});
 
+// A reader, a writer and a compute kernel, in that order and without buffers. Each core's own arguments are its share's
+// first and count; the movers' common ones end with the pages of `input` and of `output`.
+KernelProgram streaming_program(const std::array<std::string, 3>& sources, const WorkShares& shares,
+                                const Arguments& common_arguments, const DeviceTensor& input,
+                                const DeviceTensor& output);
+
 CbSpec page_buffer(CoreRanges cores, std::uint32_t index, DataFormat format, std::int64_t page_bytes,
                    std::int64_t pages);
 // Tiles in the dtype's carrier format.

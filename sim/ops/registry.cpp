@@ -4,9 +4,20 @@
 
 namespace tilesim {
 
+void add_creation_ops(OpDefinitions& ops);
+void add_embedding_ops(OpDefinitions& ops);
+void add_layout_ops(OpDefinitions& ops);
+void add_pool_ops(OpDefinitions& ops);
+void accept_flattened_images(OpDefinitions& ops);
+
 const OpDefinitions& all_ops() {
   static const OpDefinitions kOps = [] {
     OpDefinitions ops;
+    add_creation_ops(ops);
+    add_embedding_ops(ops);
+    add_layout_ops(ops);
+    add_pool_ops(ops);
+    accept_flattened_images(ops);
     return ops;
   }();
   return kOps;
@@ -27,7 +38,8 @@ Inferred infer_output(const Op& op, const InputSpecs& inputs) {
   if (inputs.size() < definition.fewest_inputs || inputs.size() > definition.most_inputs) {
     const bool too_few = inputs.size() < definition.fewest_inputs;
     const char* bound = definition.fewest_inputs == definition.most_inputs ? "" : too_few ? "at least " : "at most ";
-    throw bad_input("{} takes {}{} 'inputs', not {}", op.name, bound, too_few ? definition.fewest_inputs : definition.most_inputs, inputs.size());
+    throw bad_input("{} takes {}{} 'inputs', not {}", op.name, bound,
+                    too_few ? definition.fewest_inputs : definition.most_inputs, inputs.size());
   }
   for (const auto& [key, value] : op.attributes.values()) {
     if (std::ranges::count(definition.attributes, key) > 0) continue;

@@ -9,23 +9,6 @@ namespace {
 
 constexpr std::int64_t kLargestStep = 1 << 16;
 
-// One number stands for all `count`, and a pair for the two sides of each dimension.
-Attributes::Integers per_side(const Op& op, const std::string& key, std::size_t count, std::int64_t least) {
-  const Attributes::Integers given = op.attributes.integers(key, Attributes::Integers{least});
-  if (given.empty() || count % given.size() != 0) {
-    throw bad_input("conv2d's '{}' has {} numbers; give {}", key, given.size(),
-                    count == 2 ? "[h, w]" : "[top, bottom, left, right]");
-  }
-  Attributes::Integers values;
-  for (const std::int64_t value : given) {
-    if (value < least || value > kLargestStep) {
-      throw bad_input("conv2d's '{}' holds {}; it must lie between {} and {}", key, value, least, kLargestStep);
-    }
-    values.insert(values.end(), count / given.size(), value);
-  }
-  return values;
-}
-
 // Returns how many channels each filter has.
 std::int64_t read_weight_layout(const Op& op, const Shape& weights, ConvShape& shape) {
   const std::vector<std::string> known{"fhwc", "fchw", "hwcf"};
@@ -58,6 +41,22 @@ void check_groups(const ConvShape& shape, std::int64_t filter_channels) {
 }
 
 }  // namespace
+
+Attributes::Integers per_side(const Op& op, const std::string& key, std::size_t count, std::int64_t least) {
+  const Attributes::Integers given = op.attributes.integers(key, Attributes::Integers{least});
+  if (given.empty() || count % given.size() != 0) {
+    throw bad_input("{}'s '{}' has {} numbers; give {}", op.name, key, given.size(),
+                    count == 2 ? "[h, w]" : "[top, bottom, left, right]");
+  }
+  Attributes::Integers values;
+  for (const std::int64_t value : given) {
+    if (value < least || value > kLargestStep) {
+      throw bad_input("{}'s '{}' holds {}; it must lie between {} and {}", op.name, key, value, least, kLargestStep);
+    }
+    values.insert(values.end(), count / given.size(), value);
+  }
+  return values;
+}
 
 ConvShape conv_shape(const Op& op, const std::vector<Shape>& inputs) {
   const Shape& image = inputs.at(0);

@@ -47,6 +47,10 @@ struct ConvShape {
   }
 };
 
+// A window's `key` as `count` numbers, each `least` if it is left out. One number stands for all, and a pair for the
+// two sides of each dimension.
+Attributes::Integers per_side(const Op& op, const std::string& key, std::size_t count, std::int64_t least);
+
 // `inputs` are the shapes of x, the weights and any bias. Throws bad_input if they and the op's keys do not go
 // together.
 ConvShape conv_shape(const Op& op, const std::vector<Shape>& inputs);

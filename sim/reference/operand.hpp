@@ -16,6 +16,13 @@ class Operand {
   explicit Operand(const DeviceTensor& tensor) : spec_(&tensor.spec), device_(&tensor) {}
   Operand(const TensorSpec& spec, const HostValues& values) : spec_(&spec), host_(&values) {}
 
+  // The same rows and columns under another shape.
+  Operand seen_as(const TensorSpec& spec) const {
+    Operand seen = *this;
+    seen.spec_ = &spec;
+    return seen;
+  }
+
   const TensorSpec& spec() const { return *spec_; }
   const Shape& shape() const { return spec_->shape; }
   DType dtype() const { return spec_->dtype; }

@@ -1,0 +1,20 @@
+// One row of evenly spaced integers, which wrap at the width of the output's.
+#include "common/output_blocks.h"
+
+using namespace tilesim::builtin;
+
+void kernel_main() {
+  const auto iota = own_arguments<tilesim::args::IotaArgs>();
+  const uint64_t start = uint64_t{iota.start_high} << 32 | iota.start_low;
+  const uint64_t step = uint64_t{iota.step_high} << 32 | iota.step_low;
+  OutputBlocks block;
+  with_element_type(block.gather.value_bytes, [&]<class T>(T) {
+    block.for_each([&] {
+      auto value = static_cast<T>(start + step * block.first_column);
+      for (uint32_t column = 0; column < block.columns; ++column, value += step) {
+        *(block.gather.output.tiled ? RowCursor<T, true>(block.buffer, column).at
+                                    : RowCursor<T, false>(block.buffer, column).at) = value;
+      }
+    });
+  });
+}
