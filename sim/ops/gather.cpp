@@ -10,9 +10,8 @@ namespace {
 constexpr std::int64_t kSide = abi::kTileSide;
 constexpr std::int64_t kAlignment = args::kGatherAlignment;
 constexpr std::int64_t kMovers = 2;
-// The kernels count rows, columns and blocks in 31 bits, and a block's columns in 15.
+// The kernels count rows and columns in signed 32-bit words.
 constexpr std::int64_t kMostIndices = INT32_MAX / 2;
-constexpr std::int64_t kMostBlockWidth = INT16_MAX;
 constexpr std::int64_t kMostTilesAcross = 8;
 constexpr std::int64_t kMostScatteredBlockBytes = 8192;
 // Two strips of two blocks each serve any shift of rows and columns.
@@ -21,7 +20,7 @@ constexpr std::int64_t kNeighbourSlots = 4;
 constexpr std::int64_t kMostRefetches = 8;
 constexpr std::size_t kPagesHeaderWords = 9;
 
-std::int64_t block_width(const args::Table& table, std::int64_t tiles_across, std::int64_t value_bytes) {
+std::int64_t output_block_width(const args::Table& table, std::int64_t tiles_across, std::int64_t value_bytes) {
   if (table.tiled) return std::min<std::int64_t>(tiles_across, table.page_columns) * kSide;
   const std::int64_t wanted = round_up(tiles_across * kSide * value_bytes, kAlignment) / value_bytes;
   if (table.page_columns == 1 || table.page_width <= wanted) return std::min<std::int64_t>(wanted, table.page_width);
@@ -29,9 +28,6 @@ std::int64_t block_width(const args::Table& table, std::int64_t tiles_across, st
   const std::int64_t unit = abi::kL1Alignment / value_bytes;
   for (std::int64_t width = wanted; width > 0; width -= unit) {
     if (table.page_width % width == 0) return width;
-  }
-  if (table.page_width > kMostBlockWidth) {
-    throw not_modelled("row-major shards {} wide must be a multiple of {} wide", table.page_width, unit);
   }
   return table.page_width;
 }
@@ -83,7 +79,7 @@ Gather::Gather(Lowering& lowering, const DeviceTensor& output, TensorRefs source
     tables_.back().pages_at = add_pages(*source);
   }
   // Rows that are pages of their own are simply read when they are needed.
-  if (!tables_.empty() && !tables_.front().tiled) sharing_ = {Sharing::Kind::None};
+  if (std::ranges::none_of(tables_, &args::Table::tiled)) sharing_ = {Sharing::Kind::None};
   fit_blocks();
 }
 
@@ -100,7 +96,7 @@ std::int64_t Gather::blocks() const {
 
 void Gather::choose_blocks(std::int64_t tiles_across, std::int64_t slots) {
   args::Table& output = gather_.output;
-  output.block_width = block_width(output, tiles_across, gather_.value_bytes);
+  output.block_width = output_block_width(output, tiles_across, gather_.value_bytes);
   args::BlockOrder& order = gather_.order;
   order.bands = bands_of(output);
   order.chunks = ceil_div(output.columns, output.block_width);
@@ -111,14 +107,13 @@ void Gather::choose_blocks(std::int64_t tiles_across, std::int64_t slots) {
   gather_.slot_bytes = 0;
   std::int64_t tags = 0;
   for (args::Table& source : tables_) {
-    source.block_width = block_width(source, tiles_across, gather_.value_bytes);
+    source.block_width = std::min<std::int64_t>(tiles_across * kSide, round_up(source.columns, kSide));
     source.first_tag = tags;
-    tags += bands_of(source) * kSide * ceil_div(source.columns, source.block_width);
-    gather_.slot_bytes = std::max<std::int64_t>(gather_.slot_bytes, block_bytes(source, gather_, 1));
+    tags += bands_of(source) * ceil_div(source.columns, source.block_width);
+    gather_.slot_bytes =
+        std::max<std::int64_t>(gather_.slot_bytes, block_bytes(source, gather_, 1) + (source.tiled ? 0 : kAlignment));
   }
-  if (tags >= UINT32_MAX) throw not_modelled("the inputs have more rows than layout ops can count");
   gather_.slots = slots;
-  gather_.slots_searched = sharing_.kind == Sharing::Kind::None ? 1 : slots;
   gather_.single_rows = sharing_.kind == Sharing::Kind::None;
   gather_.output_bytes = block_bytes(output, gather_, std::min<std::int64_t>(kSide, output.rows));
   gather_.buffer_bytes = gather_.output_bytes + slots * gather_.slot_bytes + scratch_bytes_ + kAlignment;

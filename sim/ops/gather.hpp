@@ -28,7 +28,7 @@ args::Table table_of(const DeviceTensor& tensor);
 
 class Gather {
  public:
-  // The sources have the output's dtype and are all tiled or all row-major. `own_words` is the length of the kernel's
+  // The sources have the output's dtype. `own_words` is the length of the kernel's
   // own arguments; each mover also gets `scratch_bytes` of L1.
   Gather(Lowering& lowering, const DeviceTensor& output, TensorRefs sources, const Sharing& sharing,
          std::size_t own_words, std::int64_t scratch_bytes = 0);

@@ -54,19 +54,6 @@ Sharing sharing_of(const Piece& piece, const TensorSpec& to) {
   return {Sharing::Kind::Scattered, strip_rows, with_padding(distance, to)};
 }
 
-// The kernel takes sources that are all tiled or all row-major.
-void give_one_layout(Lowering& lowering, std::vector<Piece>& pieces, Layout layout) {
-  const auto has_layout = [&](const Piece& piece) { return piece.source->spec.layout == layout; };
-  if (std::ranges::none_of(pieces, has_layout)) return;
-  for (Piece& piece : pieces) {
-    if (has_layout(piece)) continue;
-    const TensorSpec& spec = piece.source->spec;
-    const DeviceTensor& converted = lowering.temporary("relaid", {spec.shape, spec.dtype, layout});
-    move_in_order(lowering, *piece.source, converted, "to_layout");
-    piece.source = &converted;
-  }
-}
-
 std::size_t joined_dimension(const std::vector<Piece>& pieces) {
   const DimensionMaps& maps = pieces.back().maps;
   return std::ranges::find_if(maps, [](const DimensionMap& map) { return map.before > 0; }) - maps.begin();
@@ -162,7 +149,6 @@ void move_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceTen
 void move_pieces(Lowering& lowering, std::vector<Piece> pieces, const DeviceTensor& to,
                  std::optional<std::uint64_t> fill) {
   join_in_groups(lowering, pieces);
-  give_one_layout(lowering, pieces, to.spec.layout);
   const std::vector<std::size_t> walked = walked_dimensions(to.spec.shape);
   const std::size_t rank = std::max<std::size_t>(walked.size(), 2);
   TensorRefs sources;

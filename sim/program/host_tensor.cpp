@@ -33,6 +33,19 @@ struct RowPart {
   bool ends_page;  // only padding follows it
 };
 
+// Consecutive tiles lie in different banks, which defeats the host's own prefetching. GCC drops a call to
+// a function that only prefetches.
+[[gnu::always_inline]] inline void prefetch_rows(const DeviceTensor& tensor, std::int64_t page, int rows, int columns) {
+  constexpr int kLine = 64;
+  if (page >= tensor.layout.pages()) return;
+  const std::byte* tile = tensor.page(page);
+  const std::int64_t face_bytes = tensor.layout.page_bytes / 4;
+  for (int face = 0; face<(rows > kFace ? 4 : 2); face += columns> kFace ? 1 : 2) {
+    const std::int64_t end = face_bytes * std::min(rows, kFace) / kFace;
+    for (std::int64_t offset = 0; offset < end; offset += kLine) __builtin_prefetch(tile + face * face_bytes + offset);
+  }
+}
+
 template <class Visitor>
 void for_each_tile_part(const DeviceTensor& tensor, const Window& window, const Visitor& visit) {
   const PageLayout& layout = tensor.layout;
@@ -45,6 +58,7 @@ void for_each_tile_part(const DeviceTensor& tensor, const Window& window, const 
     for (std::int64_t across = 0; across < window.columns;) {
       const std::int64_t column = window.first_column + across;
       const int columns = std::min(kSide - column % kSide, window.columns - across);
+      prefetch_rows(tensor, first_page + column / kSide + 1, rows, columns);
       visit(TilePart{tensor.page(first_page + column / kSide), static_cast<int>(row % kSide), rows,
                      static_cast<int>(column % kSide), columns, done * window.columns + across, window.columns});
       across += columns;

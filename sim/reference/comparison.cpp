@@ -123,12 +123,13 @@ TILESIM_SIMD bool has_suspects(const Pairs<T> pairs, const Rule<T> rule) {
 template <bool kSame, class T>
 TILESIM_SIMD void measure(const Pairs<T> pairs, Tally* tally) {
   constexpr int kLanes = 16;
-  std::array<double, kLanes> count{}, x{}, y{}, xx{}, yy{}, xy{}, error{};
+  std::array<BitsOf<T>, kLanes> count{};
+  std::array<double, kLanes> x{}, y{}, xx{}, yy{}, xy{}, error{};
   const auto add = [&](int lane, std::int64_t i) {
     const bool counts = is_finite(pairs.got[i]) & (kSame || (is_finite(pairs.rounded[i]) & is_finite(pairs.slack[i])));
     const T got = counts ? pairs.got[i] : 0;
     const auto a = static_cast<double>(got);
-    count[lane] += counts ? 1.0F : 0.0F;
+    count[lane] += counts ? 1 : 0;
     x[lane] += a;
     xx[lane] += a * a;
     if constexpr (!kSame) {

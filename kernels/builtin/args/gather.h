@@ -12,7 +12,7 @@ inline constexpr uint32_t kMostGatherSlots = 68;
 // Every buffer and row in L1 starts on a multiple of this, which satisfies the NoC on every chip.
 inline constexpr uint32_t kGatherAlignment = 64;
 
-// A tensor as a table of rows, cut into blocks of `block_width` columns. A row-major block lies in one page.
+// A tensor as a table of rows, cut into blocks of `block_width` columns. A row-major output block lies in one page.
 struct Table {
   uint32_t tiled;
   uint32_t rows, columns;
@@ -43,8 +43,7 @@ struct GatherArgs {
   // A mover's buffer holds the output block, then `slots` blocks of sources.
   uint32_t buffer_bytes, output_bytes;
   uint32_t slots, slot_bytes;
-  uint32_t slots_searched;  // 1 where a source block is of no further use once it is left
-  uint32_t single_rows;     // fetch only the wanted rows of a tile
+  uint32_t single_rows;  // fetch only the wanted rows of a tile
 };
 
 // Index i of the output takes step number (i - before) % period of the source, if i - before < count.

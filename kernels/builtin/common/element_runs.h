@@ -1,4 +1,6 @@
-// Copies runs of elements within L1, between rows that are row-major or lie across the faces of tiles.
+// Copies elements within L1, between rows that are row-major or lie across the faces of tiles.
+//
+// The columns are cut into pieces once, and each piece is then copied for many rows by a loop without decisions.
 #pragma once
 
 #include <stdint.h>
@@ -13,163 +15,134 @@ inline constexpr uint32_t kSide = abi::kTileSide;
 constexpr uint32_t smaller(uint32_t a, uint32_t b) { return a < b ? a : b; }
 constexpr uint32_t larger(uint32_t a, uint32_t b) { return a > b ? a : b; }
 
-// Elements that a tiled row skips from the end of a left face to the right one, and from there to the next tile.
-inline constexpr uint32_t kSkipToRightFace = abi::kFaceValues - kFace;
-inline constexpr uint32_t kSkipToNextTile = 3 * abi::kFaceValues - kFace;
+// In a row of tiles, an element lies at the sum of these two, in elements.
+constexpr uint32_t tiled_row_offset(uint32_t row) { return (row % kSide + (row & kFace)) * kFace; }
+constexpr uint32_t tiled_column_offset(uint32_t column) {
+  return column / kSide * abi::kTileValues + (column & kFace) * kFace + column % kFace;
+}
 
-// Walks along a row, a face at a time. Column 0 is at `row`.
-template <class T, bool kTiled>
-struct RowCursor {
-  T* at;
-  uint32_t skip;
+// How many columns from `column` on, in steps of `step`, lie in its group of `width`.
+constexpr uint32_t left_in_group(uint32_t column, int32_t step, uint32_t width) {
+  if (step == 0) return UINT32_MAX;
+  const uint32_t beyond = step < 0 ? column : width - 1 - column, stride = step < 0 ? -step : step;
+  return (stride == 1 ? beyond : beyond / stride) + 1;
+}
 
-  RowCursor(uint32_t row, uint32_t column)
-      : at(reinterpret_cast<T*>(row) + column), skip(column & kFace ? kSkipToNextTile : kSkipToRightFace) {
-    if constexpr (kTiled) at += column / kSide * (abi::kTileValues - kSide) + (column & kFace) * (kFace - 1);
-  }
-  // For when `at` has reached the end of a face.
-  void cross_face() {
-    if constexpr (kTiled) {
-      at += skip;
-      skip ^= kSkipToRightFace ^ kSkipToNextTile;
-    }
+// The addresses of column 0 in two rows.
+struct RowPair {
+  uint32_t to, from;
+};
+
+// The same columns of several row pairs.
+struct Run {
+  uint32_t to_column, from_column, count;
+  int32_t step;          // between the source's columns
+  bool from_faces;       // otherwise the source's elements lie evenly spaced
+  uint8_t misalignment;  // the low two bits of any source address
+  const RowPair* end = nullptr;
+};
+
+// One piece of a run: `to` and `from` are its byte offsets in each row.
+struct Pass {
+  const RowPair *first, *end;
+  uint32_t to, from;
+
+  template <class T, class Copy>
+  [[gnu::always_inline]] void each_row(const Copy& copy) const {
+    const RowPair* pair = first;
+    do {
+      copy(reinterpret_cast<T*>(pair->to + to), reinterpret_cast<const T*>(pair->from + from));
+    } while (++pair != end);
   }
 };
 
-// All loads come before the stores, so that their latencies overlap.
-template <int kCount, int kStep, class T>
+// Loads come before stores, eight at a time, so that their latencies overlap.
+template <class T, int kCount, int kStep>
 [[gnu::always_inline]] inline void copy_exactly(T* to, const T* from) {
-  T values[kCount];
+  constexpr int kBatch = kCount < 8 ? kCount : 8;
+  T values[kBatch];
 #pragma GCC unroll 8
-  for (int i = 0; i < kCount; ++i) values[i] = from[i * kStep];
+  for (int i = 0; i < kBatch; ++i) values[i] = from[i * kStep];
 #pragma GCC unroll 8
-  for (int i = 0; i < kCount; ++i) to[i] = values[i];
+  for (int i = 0; i < kBatch; ++i) to[i] = values[i];
+  if constexpr (kCount > kBatch) copy_exactly<T, kCount - kBatch, kStep>(to + kBatch, from + kBatch * kStep);
 }
 
-// Up to 16 elements, as a sum of powers of two.
-template <int kStep, int kPart = 8, class T>
-[[gnu::always_inline]] inline void copy_some(T* to, const T* from, uint32_t count) {
-  if (kPart == 8 && count == kFace) {
-    copy_exactly<8, kStep>(to, from);
-    return copy_exactly<8, kStep>(to + 8, from + 8 * kStep);
-  }
+// Up to 31 elements, as a sum of powers of two.
+template <class T, int kStep, int kPart = 16>
+[[gnu::always_inline]] inline void copy_parts(Pass pass, uint32_t count) {
   if (count & kPart) {
-    copy_exactly<kPart, kStep>(to, from);
-    to += kPart;
-    from += kPart * kStep;
+    pass.each_row<T>([](T* to, const T* from) { copy_exactly<T, kPart, kStep>(to, from); });
+    if ((count -= kPart) == 0) return;
+    pass.to += kPart * sizeof(T);
+    pass.from += kPart * kStep * sizeof(T);
   }
-  if constexpr (kPart > 1) copy_some<kStep, kPart / 2>(to, from, count);
+  if constexpr (kPart > 1) copy_parts<T, kStep, kPart / 2>(pass, count);
+}
+
+template <class T, int kStep>
+[[gnu::noinline]] void copy_piece(const RowPair* first, const RowPair* end, uint32_t to, uint32_t from,
+                                  uint32_t count) {
+  copy_parts<T, kStep>({first, end, to, from}, count);
+}
+
+// A store takes five cycles whatever its width, so whole face rows of narrow types are built as words.
+template <class T>
+void spread_over_face(const Pass& pass) {
+  pass.each_row<T>([](T* to, const T* from) {
+    const uint32_t word = *from * (UINT32_MAX / static_cast<T>(-1));
+    copy_exactly<uint32_t, kFace * sizeof(T) / 4, 0>(reinterpret_cast<uint32_t*>(to), &word);
+  });
+}
+
+inline void mirror_halfword_face(Pass pass) {
+  pass.from -= (kFace - 1) * 2;
+  pass.each_row<uint32_t>([](uint32_t* to, const uint32_t* from) {
+    uint32_t words[kFace / 2];
+    copy_exactly<uint32_t, kFace / 2, -1>(words, from + kFace / 2 - 1);
+#pragma GCC unroll 8
+    for (uint32_t i = 0; i < kFace / 2; ++i) to[i] = words[i] << 16 | words[i] >> 16;
+  });
+}
+
+// Up to 16 elements, which lie in one face on both sides.
+template <class T>
+void copy_within_faces(Pass pass, uint32_t count, int32_t step, uint32_t misalignment) {
+  constexpr uint32_t kSize = sizeof(T);
+  if constexpr (kSize < 4) {
+    if (step == 1 && count * kSize >= 4 && (pass.to | pass.from | misalignment) % 4 == 0) {
+      const uint32_t bytes = count * kSize & ~3U;
+      copy_piece<uint32_t, 1>(pass.first, pass.end, pass.to, pass.from, bytes / 4);
+      if ((count -= bytes / kSize) == 0) return;
+      pass.to += bytes;
+      pass.from += bytes;
+    }
+    if (count == kFace && step == 0) return spread_over_face<T>(pass);
+    if (kSize == 2 && count == kFace && step == -1 && (pass.from % 4 == 2 && misalignment == 0)) {
+      return mirror_halfword_face(pass);
+    }
+  }
+  const auto [first, end, to, from] = pass;
+  if (step == 1) return copy_piece<T, 1>(first, end, to, from, count);
+  if (step == 0) return copy_piece<T, 0>(first, end, to, from, count);
+  if (step == -1) return copy_piece<T, -1>(first, end, to, from, count);
+  if (step == 2) return copy_piece<T, 2>(first, end, to, from, count);
+  pass.each_row<T>([&](T* target, const T* source) {
+    for (const T* stop = target + count; target != stop; source += step) *target++ = *source;
+  });
 }
 
 template <class T>
-[[gnu::always_inline]] inline void copy_face_row(T* to, const T* from) {
-  constexpr int kWords = kFace * sizeof(T) / 4, kBatch = smaller(kWords, 8);
-#pragma GCC unroll 4
-  for (int first = 0; first < kWords; first += kBatch) {
-    uint32_t words[kBatch];
-#pragma GCC unroll 8
-    for (int i = 0; i < kBatch; ++i) words[i] = reinterpret_cast<const uint32_t*>(from)[first + i];
-#pragma GCC unroll 8
-    for (int i = 0; i < kBatch; ++i) reinterpret_cast<uint32_t*>(to)[first + i] = words[i];
-  }
-}
-
-struct Run {
-  uint32_t to_row, from_row;
-  uint16_t to_column, from_column;
-  uint16_t count;
-  int16_t step;  // between the source's columns
-};
-
-template <class T, bool kToTiles, bool kFromTiles>
-[[gnu::always_inline]] inline void copy_forward(const Run& run) {
-  RowCursor<T, kToTiles> to(run.to_row, run.to_column);
-  RowCursor<T, kFromTiles> from(run.from_row, run.from_column);
-  uint32_t count = run.count;
-  if ((run.to_column | run.from_column) % kFace == 0) {
-    for (; count >= kFace; count -= kFace) {
-      copy_face_row(to.at, from.at);
-      to.at += kFace;
-      from.at += kFace;
-      to.cross_face();
-      from.cross_face();
-    }
-    return copy_some<1>(to.at, from.at, count);
-  }
-  uint32_t to_left = kFace - run.to_column % kFace, from_left = kFace - run.from_column % kFace;
-  while (count > 0) {
-    const uint32_t piece = smaller(count, smaller(to_left, from_left));
-    copy_some<1>(to.at, from.at, piece);
-    count -= piece;
-    to.at += piece;
-    from.at += piece;
-    if ((to_left -= piece) == 0) {
-      to.cross_face();
-      to_left = kFace;
-    }
-    if ((from_left -= piece) == 0) {
-      from.cross_face();
-      from_left = kFace;
-    }
-  }
-}
-
-template <class T, bool kToTiles>
-[[gnu::noinline]] void fill_run(uint32_t row, uint32_t column, uint32_t count, T value) {
-  RowCursor<T, kToTiles> to(row, column);
-  for (uint32_t room = kFace - column % kFace; count > 0; room = kFace) {
-    const uint32_t piece = smaller(count, room);
-    count -= piece;
-    if (sizeof(T) < 4 && piece == kFace) {
-      const uint32_t word = value * (UINT32_MAX / static_cast<T>(-1));
-#pragma GCC unroll 8
-      for (uint32_t i = 0; i < kFace * sizeof(T) / 4; ++i) reinterpret_cast<uint32_t*>(to.at)[i] = word;
-    } else {
-      copy_some<0>(to.at, &value, piece);
-    }
-    to.at += piece;
-    to.cross_face();
-  }
-}
-
-template <class T, bool kToTiles, bool kFromTiles>
-[[gnu::noinline]] void copy_strided(const Run& run) {
-  const int32_t step = run.step;
-  const uint32_t stride = step < 0 ? -step : step;
-  RowCursor<T, kToTiles> to(run.to_row, run.to_column);
-  uint32_t column = run.from_column, to_left = kFace - run.to_column % kFace;
-  for (uint32_t count = run.count; count > 0;) {
-    const T* from = RowCursor<T, kFromTiles>(run.from_row, column).at;
-    const uint32_t beyond = step < 0 ? column % kFace : kFace - 1 - column % kFace;
-    const uint32_t piece = smaller(smaller(count, to_left), (stride == 1 ? beyond : beyond / stride) + 1);
-    if (step == -1) {
-      copy_some<-1>(to.at, from, piece);
-    } else if (step == 2) {
-      copy_some<2>(to.at, from, piece);
-    } else {
-      for (uint32_t i = 0; i < piece; ++i) to.at[i] = from[static_cast<int32_t>(i) * step];
-    }
-    count -= piece;
-    column += piece * step;
-    to.at += piece;
-    if ((to_left -= piece) == 0) {
-      to.cross_face();
-      to_left = kFace;
-    }
-  }
-}
-
-template <class T, bool kToTiles, bool kFromTiles>
-void copy_runs(const Run* run, const Run* end) {
-  for (; run != end; ++run) {
-    if (run->step == 1) {
-      copy_forward<T, kToTiles, kFromTiles>(*run);
-    } else if (run->step == 0) {
-      const T value = *RowCursor<T, kFromTiles>(run->from_row, run->from_column).at;
-      fill_run<T, kToTiles>(run->to_row, run->to_column, run->count, value);
-    } else {
-      copy_strided<T, kToTiles, kFromTiles>(*run);
-    }
+void copy_run(const RowPair* first, const Run& given, bool to_faces) {
+  for (Run run = given; run.count > 0;) {
+    uint32_t count = smaller(run.count, kFace - run.to_column % kFace);
+    if (run.from_faces) count = smaller(count, left_in_group(run.from_column % kFace, run.step, kFace));
+    const uint32_t to = to_faces ? tiled_column_offset(run.to_column) : run.to_column;
+    const uint32_t from = run.from_faces ? tiled_column_offset(run.from_column) : run.from_column;
+    copy_within_faces<T>({first, run.end, to * sizeof(T), from * sizeof(T)}, count, run.step, run.misalignment);
+    run.to_column += count;
+    run.from_column += count * run.step;
+    run.count -= count;
   }
 }
 
@@ -181,13 +154,10 @@ auto with_element_type(uint32_t bytes, const Visitor& visit) {
   return bytes == 1 ? visit(uint8_t{}) : visit(uint64_t{});
 }
 
-using CopyRuns = void (*)(const Run*, const Run*);
+using CopyRun = void (*)(const RowPair* first, const Run& run, bool to_faces);
 
-inline CopyRuns choose_copy(uint32_t value_bytes, bool to_tiles, bool from_tiles) {
-  return with_element_type(value_bytes, [&]<class T>(T) -> CopyRuns {
-    if (to_tiles) return from_tiles ? copy_runs<T, true, true> : copy_runs<T, true, false>;
-    return from_tiles ? copy_runs<T, false, true> : copy_runs<T, false, false>;
-  });
+inline CopyRun copier_for(uint32_t value_bytes) {
+  return with_element_type(value_bytes, []<class T>(T) -> CopyRun { return copy_run<T>; });
 }
 
 }  // namespace tilesim::builtin

@@ -1,7 +1,7 @@
 // Brings pieces of source rows into the output block at hand.
 //
-// Whole tiles and aligned row-major runs go straight there over the NoC. For the rest, blocks of the source are
-// fetched into slots in L1, where they stay for later output blocks, and the hart copies from them.
+// Whole tiles and aligned row-major runs go straight there over the NoC. The rest is fetched into slots in L1, and
+// the hart copies from those. Tiles stay in their slots, for the later output blocks that need their other rows.
 #pragma once
 
 #include "common/output_blocks.h"
@@ -13,16 +13,17 @@ struct Span {
   uint32_t first;
   int32_t step;
   uint32_t count;
+
+  uint32_t last() const { return first + (count - 1) * step; }
+  uint32_t lowest() const { return step < 0 ? last() : first; }
+  uint32_t highest() const { return step < 0 ? first : last(); }
 };
 
 class Gatherer {
  public:
-  // All sources are tiled, or none.
-  Gatherer(const OutputBlocks& output, bool from_tiles)
-      : output_(output),
-        gather_(output.gather),
-        copy_runs_(choose_copy(gather_.value_bytes, gather_.output.tiled, from_tiles)),
-        strip_shift_(from_tiles && !gather_.single_rows ? 5 : 0) {
+  // A copy's rows go to every `to_step`th row of the output.
+  explicit Gatherer(const OutputBlocks& output, uint32_t to_step = 1)
+      : output_(output), gather_(output.gather), to_step_(to_step) {
     for (uint32_t i = 0; i < gather_.slots; ++i) slots_[i] = {kNoTag, 0, 0};
   }
 
@@ -31,43 +32,67 @@ class Gatherer {
     source_ = source;
     pages_ = pages_at(source.pages_at);
     padding_rows_ = source.tiled && source.matrix_rows < source.rows ? -source.matrix_rows % kSide : 0;
-    strips_ = (padded(source.rows - 1) >> strip_shift_) + 1;
+    strips_ = source.rows / source.matrix_rows * ((source.matrix_rows + kSide - 1) / kSide);
+    group_width_ = source.tiled ? source.block_width : source.page_width;
   }
 
   // Fills the output block from `to_row` and `to_column` on, by the next finish().
-  void copy(uint32_t to_row, uint32_t to_column, const Span& rows, Span columns) {
-    if (is_whole_tiles(to_row, to_column, rows, columns)) return read_tiles(to_column, rows, columns);
-    const uint32_t width = source_.block_width, stride = columns.step < 0 ? -columns.step : columns.step;
-    while (columns.count > 0) {
-      const uint32_t block = columns.first / width, inside = columns.first - block * width;
-      const uint32_t beyond = columns.step < 0 ? inside : width - 1 - inside;
-      const uint32_t count =
-          stride == 0 ? columns.count : smaller(columns.count, (stride == 1 ? beyond : beyond / stride) + 1);
-      copy_from_block(to_row, to_column, rows, block, {inside, count == 1 ? 1 : columns.step, count});
-      to_column += count;
-      columns.first += count * columns.step;
-      columns.count -= count;
+  void copy(uint32_t to_row, uint32_t to_column, Span rows, const Span& columns) {
+    while (rows.count > 0) {
+      const Span even = evenly_padded(rows);
+      copy_padded(to_row, to_column, even, columns);
+      to_row += even.count * to_step_;
+      rows.first += even.count * rows.step;
+      rows.count -= even.count;
     }
   }
 
   void finish() {
     if (reading_) noc_async_read_barrier(kReadNoc);
     reading_ = false;
-    copy_runs_(runs_, next_run_);
+    const RowPair* first = pairs_;
+    for (const Run* run = runs_; run != next_run_; first = run++->end) output_.copy(first, *run);
     next_run_ = runs_;
+    next_pair_ = pairs_;
     ++batch_;
   }
 
  private:
   static constexpr uint32_t kNoTag = UINT32_MAX;
+  static constexpr uint32_t kMostPairs = 2 * kSide;
+  static constexpr uint32_t kMostRuns = 8;
 
   struct Slot {
     uint32_t tag;
-    uint16_t parts;  // a bit for each tile that has been fetched, or one for a row-major block
+    uint16_t tiles;  // a bit for each that has been fetched
     uint16_t batch;  // the last whose runs read it
   };
 
-  uint32_t padded(uint32_t row) const { return padding_rows_ ? row + row / source_.matrix_rows * padding_rows_ : row; }
+  // As many of the rows as are still evenly spaced once the padding between matrices is counted.
+  Span evenly_padded(const Span& rows) const {
+    if (padding_rows_ == 0) return rows;
+    const uint32_t height = source_.matrix_rows, matrix = rows.first / height;
+    const uint32_t first = rows.first + matrix * padding_rows_;
+    if (rows.count == 1) return {first, 1, 1};
+    const int32_t matrices = rows.step == 1 ? height == 1 : rows.step / static_cast<int32_t>(height);
+    const int32_t drift = rows.step - matrices * height;
+    return {first, static_cast<int32_t>(rows.step + matrices * padding_rows_),
+            smaller(rows.count, left_in_group(rows.first - matrix * height, drift, height))};
+  }
+
+  void copy_padded(uint32_t to_row, uint32_t to_column, const Span& rows, const Span& columns) {
+    if (is_whole_tiles(to_row, to_column, rows, columns)) return read_tiles(to_column, rows, columns);
+    for (Span rest = columns; rest.count > 0;) {
+      const uint32_t group = rest.first < group_width_ ? 0 : rest.first / group_width_;
+      Span part{rest.first - group * group_width_, rest.step, rest.count};
+      part.count = smaller(part.count, left_in_group(part.first, part.step, group_width_));
+      source_.tiled ? copy_from_tiles(to_row, to_column, rows, group, part)
+                    : copy_from_rows(to_row, to_column, rows, group, part);
+      to_column += part.count;
+      rest.first += part.count * rest.step;
+      rest.count -= part.count;
+    }
+  }
 
   void read(uint32_t page, uint32_t offset, uint32_t to, uint32_t bytes) {
     noc_async_read(pages_.get_noc_addr(page, offset), to, bytes, kReadNoc);
@@ -76,119 +101,163 @@ class Gatherer {
 
   // What such tiles hold beyond the piece is padding, or is overwritten later.
   bool is_whole_tiles(uint32_t to_row, uint32_t to_column, const Span& rows, const Span& columns) const {
-    if (to_row != 0 || !source_.tiled || !gather_.output.tiled || (to_column | columns.first) % kSide != 0)
-      return false;
-    if ((columns.step != 1 && columns.count > 1) || (rows.step != 1 && rows.count > 1)) return false;
-    const uint32_t first = padded(rows.first);
-    return first % kSide == 0 && padded(rows.first + rows.count - 1) < first + kSide;
+    return to_row == 0 && (to_column | columns.first | rows.first) % kSide == 0 && source_.tiled &&
+           gather_.output.tiled && (columns.step == 1 || columns.count == 1) &&
+           ((rows.step == 1 && to_step_ == 1) || rows.count == 1);
   }
 
   void read_tiles(uint32_t to_column, const Span& rows, const Span& columns) {
-    uint32_t page = padded(rows.first) / kSide * source_.page_columns + columns.first / kSide;
+    uint32_t page = rows.first / kSide * source_.page_columns + columns.first / kSide;
     uint32_t to = output_.buffer + to_column / kSide * gather_.tile_bytes;
     for (uint32_t done = 0; done < columns.count; done += kSide, to += gather_.tile_bytes) {
       read(page++, 0, to, used_tile_bytes(gather_, rows.count, columns.count - done));
     }
   }
 
-  // `column` counts from the start of the row.
-  void read_rows(uint32_t to, uint32_t to_pitch, const Span& rows, uint32_t column, uint32_t count) {
-    const bool one_page = source_.page_columns == 1;
-    const uint32_t offset = (one_page ? column : column % source_.page_width) * gather_.value_bytes;
-    uint32_t page = rows.first * source_.page_columns + (one_page ? 0 : column / source_.page_width);
-    for (uint32_t i = 0; i < rows.count; ++i, to += to_pitch, page += rows.step * source_.page_columns) {
-      read(page, offset, to, count * gather_.value_bytes);
-    }
-  }
-
-  // `columns` count from the start of the block.
-  void copy_from_block(uint32_t to_row, uint32_t to_column, const Span& rows, uint32_t block, const Span& columns) {
-    const uint32_t size = gather_.value_bytes;
-    if (!source_.tiled && !gather_.output.tiled && columns.step == 1 &&
-        (to_column | columns.first) * size % args::kGatherAlignment == 0) {
-      return read_rows(output_.row_address(to_row) + to_column * size, output_.row_address(1) - output_.buffer, rows,
-                       block * source_.block_width + columns.first, columns.count);
-    }
-    const uint32_t last = columns.first + (columns.count - 1) * columns.step;
-    const uint32_t parts =
-        source_.tiled ? (2U << larger(columns.first, last) / kSide) - (1U << smaller(columns.first, last) / kSide) : 1;
-    const uint32_t first_tag = source_.first_tag + block * strips_;
-    const uint32_t row_scale = source_.tiled ? size : 0;
-    Run run{0,
-            0,
-            static_cast<uint16_t>(to_column),
-            static_cast<uint16_t>(columns.first),
-            static_cast<uint16_t>(columns.count),
-            static_cast<int16_t>(columns.step)};
-    for (uint32_t i = 0, logical = rows.first; i < rows.count; ++i, logical += rows.step) {
-      if (next_run_ == runs_ + kSide) finish();
-      const uint32_t row = padded(logical), tag = first_tag + (row >> strip_shift_);
-      if (slot_->tag != tag) find_slot(tag);
-      if (parts & ~slot_->parts) fetch(logical, row, block, parts & ~slot_->parts);
-      slot_->batch = batch_;
-      run.to_row = output_.row_address(to_row + i);
-      run.from_row = slot_address_ + row_offset_in_tile(row) * row_scale;
-      *next_run_++ = run;
-    }
-  }
-
-  // Slots are taken in turn, so blocks that are used over and over in the same order are found at the first try.
-  void find_slot(uint32_t tag) {
-    Slot* const end = slots_ + gather_.slots;
-    Slot* slot = slot_;
-    uint32_t tries = gather_.slots_searched;
-    do {
-      if (++slot == end) slot = slots_;
-    } while (slot->tag != tag && --tries > 0);
-    if (tries == 0) {
-      slot = oldest_;
-      if (++oldest_ == end) oldest_ = slots_;
-      if (slot->batch == batch_) finish();
-      slot->tag = tag;
-      slot->parts = 0;
-    }
-    slot_ = slot;
-    slot_address_ = output_.buffer + gather_.output_bytes + (slot - slots_) * gather_.slot_bytes;
-  }
-
-  [[gnu::noinline]] void fetch(uint32_t logical, uint32_t row, uint32_t block, uint32_t parts) {
-    slot_->parts |= parts;
-    uint32_t column = block * source_.block_width, to = slot_address_;
-    if (!source_.tiled) {
-      return read_rows(to, 0, {row, 0, 1}, column, smaller(source_.block_width, source_.columns - column));
-    }
-    const uint32_t strip_start = logical - row % kSide;
-    const uint32_t rows = source_.matrix_rows - strip_start % source_.matrix_rows;
-    for (; parts != 0; parts >>= 1, column += kSide, to += gather_.tile_bytes) {
-      if ((parts & 1) == 0) continue;
-      const uint32_t page = row / kSide * source_.page_columns + column / kSide, columns = source_.columns - column;
-      if (!gather_.single_rows) {
-        read(page, 0, to, used_tile_bytes(gather_, rows, columns));
-        continue;
+  // `part` counts from the start of the page, and is cut to what a slot holds.
+  void copy_from_rows(uint32_t to_row, uint32_t to_column, const Span& rows, uint32_t page_column, Span& part) {
+    const uint32_t size = gather_.value_bytes, page_step = rows.step * source_.page_columns;
+    const uint32_t* to = output_.row_addresses + to_row;
+    const uint32_t* const end = to + rows.count * to_step_;
+    uint32_t page = rows.first * source_.page_columns + page_column;
+    if (!gather_.output.tiled && part.step == 1 && (to_column | part.first) * size % args::kGatherAlignment == 0) {
+      for (; to != end; to += to_step_, page += page_step) {
+        read(page, part.first * size, *to + to_column * size, part.count * size);
       }
-      const uint32_t size = gather_.value_bytes, left = row_offset_in_tile(row) * size;
-      const uint32_t right = left + abi::kFaceValues * size;
-      read(page, left, to + left, kFace * size);
-      if (columns > kFace) read(page, right, to + right, kFace * size);
+      return;
     }
+    part.count = smaller(part.count, left_in_group(0, part.step < 0 ? -part.step : part.step, source_.block_width));
+    const uint32_t offset = part.lowest() * size & -args::kGatherAlignment,
+                   bytes = (part.highest() + 1) * size - offset;
+    const uint32_t inside = part.first * size - offset;
+    const Run run{to_column, 0, part.count, part.step, false, static_cast<uint8_t>(inside % 4)};
+    while (to != end) {
+      // One fetch serves a row that is repeated.
+      const uint32_t repeats = rows.step == 0 ? rows.count : 1;
+      make_room(repeats);
+      const uint32_t slot = address_of(take_slot(kNoTag));
+      read(page, offset, slot, bytes);
+      for (uint32_t i = 0; i < repeats; ++i, to += to_step_) *next_pair_++ = {*to, slot + inside};
+      queue(run);
+      page += page_step;
+    }
+  }
+
+  // `rows` are padded, and `columns` count from the start of the block.
+  void copy_from_tiles(uint32_t to_row, uint32_t to_column, const Span& rows, uint32_t block, const Span& columns) {
+    const uint32_t size = gather_.value_bytes, low = columns.lowest(), high = columns.highest();
+    const uint32_t tiles = (2U << high / kSide) - (1U << low / kSide);
+    // Rows whose pieces start in different places share a run if the difference can go into their addresses.
+    const bool crosses = (low ^ high) >= kFace;
+    const uint32_t folded = crosses ? low & -kSide : columns.first, inside = tiled_column_offset(folded) * size;
+    const Run run{to_column, columns.first - folded,          columns.count, columns.step,
+                  crosses,   static_cast<uint8_t>(inside % 4)};
+    const uint32_t first_tag = source_.first_tag + block * strips_;
+    const uint32_t* to = output_.row_addresses + to_row;
+    const uint32_t* const end = to + rows.count * to_step_;
+    const uint32_t step = rows.step, to_step = to_step_, same_slot = gather_.single_rows ? 0 : kSide - 1;
+    make_room(rows.count);
+    RowPair* pair = next_pair_;
+    for (uint32_t row = rows.first; to != end;) {
+      Slot* slot = gather_.single_rows ? nullptr : find_slot(first_tag + row / kSide);
+      if (slot == nullptr || (tiles & ~slot->tiles) != 0) {
+        next_pair_ = pair;
+        queue(run);
+        slot = fetch(slot, first_tag + row / kSide, row, block, tiles);
+        pair = next_pair_;
+      }
+      slot->batch = batch_;
+      const uint32_t base = address_of(slot) + inside, strip = row | same_slot;
+      do {
+        *pair++ = {*to, base + tiled_row_offset(row) * size};
+        to += to_step;
+        row += step;
+      } while (to != end && (row | same_slot) == strip);
+    }
+    next_pair_ = pair;
+    queue(run);
+  }
+
+  void make_room(uint32_t pairs) {
+    if (next_pair_ + pairs > pairs_ + kMostPairs || next_run_ == runs_ + kMostRuns) finish();
+  }
+
+  // Gives the pairs that have no run yet to `run`, or to the last one if that is alike.
+  [[gnu::always_inline]] void queue(const Run& run) {
+    Run* last = next_run_ - 1;
+    const bool any = next_run_ != runs_;
+    if (next_pair_ == (any ? last->end : pairs_)) return;
+    if (any && last->to_column == run.to_column && last->count == run.count && last->from_column == run.from_column &&
+        last->step == run.step && last->from_faces == run.from_faces) {
+      last->misalignment |= run.misalignment;
+    } else {
+      *(last = next_run_++) = run;
+    }
+    last->end = next_pair_;
+  }
+
+  uint32_t address_of(const Slot* slot) const { return first_slot_address_ + (slot - slots_) * gather_.slot_bytes; }
+
+  // Slots are taken in turn, so blocks that are used over and over in the same order are found at once.
+  [[gnu::always_inline]] Slot* find_slot(uint32_t tag) {
+    Slot* slot = last_found_;
+    for (uint32_t tries = gather_.slots; slot->tag != tag; --tries) {
+      if (tries == 0) return nullptr;
+      if (++slot == slots_end_) slot = slots_;
+    }
+    return last_found_ = slot;
+  }
+
+  Slot* take_slot(uint32_t tag) {
+    Slot* slot = oldest_;
+    if (++oldest_ == slots_end_) oldest_ = slots_;
+    if (slot->batch == batch_) finish();
+    *slot = {tag, 0, batch_};
+    return last_found_ = slot;
+  }
+
+  // Into `slot`, or if that is null a new one.
+  [[gnu::noinline]] Slot* fetch(Slot* slot, uint32_t tag, uint32_t row, uint32_t block, uint32_t tiles) {
+    if (slot == nullptr) slot = take_slot(tag);
+    tiles &= ~slot->tiles;
+    slot->tiles |= tiles;
+    const uint32_t matrix_rows = source_.matrix_rows, strip_row = row & -kSide;
+    const uint32_t rows = matrix_rows - strip_row % (matrix_rows + padding_rows_);
+    const uint32_t size = gather_.value_bytes, left = tiled_row_offset(row) * size,
+                   right = left + abi::kFaceValues * size;
+    uint32_t column = block * source_.block_width, to = address_of(slot);
+    for (; tiles != 0; tiles >>= 1, column += kSide, to += gather_.tile_bytes) {
+      if ((tiles & 1) == 0) continue;
+      const uint32_t page = row / kSide * source_.page_columns + column / kSide, columns = source_.columns - column;
+      if (gather_.single_rows) {
+        read(page, left, to + left, kFace * size);
+        if (columns > kFace) read(page, right, to + right, kFace * size);
+      } else {
+        read(page, 0, to, used_tile_bytes(gather_, rows, columns));
+      }
+    }
+    return slot;
   }
 
   const OutputBlocks& output_;
-  const args::GatherArgs& gather_;
-  const CopyRuns copy_runs_;
-  const uint32_t strip_shift_;  // a slot holds 2^this rows
+  const args::GatherArgs gather_;
+  const uint32_t to_step_;
+  const uint32_t first_slot_address_ = output_.buffer + gather_.output_bytes;
 
   args::Table source_{};
   AnyTensor pages_ = pages_at(gather_.output.pages_at);
   uint32_t padding_rows_ = 0, strips_ = 0;
+  uint32_t group_width_ = 0;  // of a block of tiles, or of a row-major page
 
-  Slot* slot_ = slots_;  // the last one used
+  Slot* const slots_end_ = slots_ + gather_.slots;
+  Slot* last_found_ = slots_;
   Slot* oldest_ = slots_;
-  uint32_t slot_address_ = 0;
+  RowPair* next_pair_ = pairs_;
   Run* next_run_ = runs_;
   uint16_t batch_ = 1;
   bool reading_ = false;
-  Run runs_[kSide];
+  RowPair pairs_[kMostPairs];
+  Run runs_[kMostRuns];
   Slot slots_[args::kMostGatherSlots];
 };
 

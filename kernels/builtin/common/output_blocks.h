@@ -28,9 +28,6 @@ inline AnyTensor pages_at(uint32_t first_word) { return AnyTensor(get_common_arg
 
 constexpr uint32_t aligned_up(uint32_t bytes) { return (bytes + args::kGatherAlignment - 1) & -args::kGatherAlignment; }
 
-// In elements.
-constexpr uint32_t row_offset_in_tile(uint32_t row) { return (row % kFace + (row & kFace) * 2) * kFace; }
-
 // What follows a tile's last real value need not travel. A block float, which has no bytes of its own, goes whole.
 inline uint32_t used_tile_bytes(const args::GatherArgs& gather, uint32_t rows, uint32_t columns) {
   if (gather.value_bytes == 0 || (rows >= kSide && columns >= kSide)) return gather.tile_bytes;
@@ -44,15 +41,22 @@ class OutputBlocks {
   // The block at hand.
   uint32_t first_row = 0, rows = 0, first_column = 0, columns = 0;
 
-  uint32_t row_address(uint32_t row) const {
-    return buffer + (gather.output.tiled ? row_offset_in_tile(row) * gather.value_bytes : row * row_bytes_);
+  uint32_t row_addresses[kSide];
+
+  OutputBlocks() {
+    const uint32_t size = gather.value_bytes, pitch = aligned_up(gather.output.block_width * size);
+    for (uint32_t row = 0; row < smaller(kSide, gather.output.rows); ++row) {
+      row_addresses[row] = buffer + (gather.output.tiled ? tiled_row_offset(row) * size : row * pitch);
+    }
   }
 
-  void fill(uint32_t row, uint32_t row_count, uint32_t column, uint32_t count, uint64_t bits) const {
-    with_element_type(gather.value_bytes, [&]<class T>(T) {
-      const auto fill_row = gather.output.tiled ? fill_run<T, true> : fill_run<T, false>;
-      for (uint32_t i = 0; i < row_count && count > 0; ++i) fill_row(row_address(row + i), column, count, bits);
-    });
+  void copy(const RowPair* first, const Run& run) const { copy_run_(first, run, gather.output.tiled); }
+
+  [[gnu::noinline]] void fill(uint32_t row, uint32_t row_count, uint32_t column, uint32_t count, uint64_t bits) const {
+    if (row_count == 0 || count == 0) return;
+    RowPair pairs[kSide];
+    for (uint32_t i = 0; i < row_count; ++i) pairs[i] = {row_addresses[row + i], reinterpret_cast<uintptr_t>(&bits)};
+    copy(pairs, {column, 0, count, 0, false, 0, pairs + row_count});
   }
 
   // Calls `build` for each block of this mover's share.
@@ -102,14 +106,13 @@ class OutputBlocks {
     const uint32_t offset = first_column % output.page_width * gather.value_bytes;
     uint32_t page = first_row * output.page_columns + first_column / output.page_width;
     for (uint32_t row = 0; row < rows; ++row, page += output.page_columns) {
-      noc_async_write(buffer + row * row_bytes_, pages_.get_noc_addr(page, offset), columns * gather.value_bytes,
-                      kWriteNoc);
+      noc_async_write(row_addresses[row], pages_.get_noc_addr(page, offset), columns * gather.value_bytes, kWriteNoc);
     }
   }
 
   const AnyTensor pages_ = pages_at(gather.output.pages_at);
   const uint32_t bands_in_matrix_ = (gather.output.matrix_rows + kSide - 1) / kSide;
-  const uint32_t row_bytes_ = aligned_up(gather.output.block_width * gather.value_bytes);
+  const CopyRun copy_run_ = copier_for(gather.value_bytes);
   uint32_t band_ = 0;
 };
 

@@ -7,7 +7,7 @@ void kernel_main() {
   const auto arguments = own_arguments<tilesim::args::IndexedArgs>();
   const AnyTensor index_pages = pages_at(arguments.indices_at);
   OutputBlocks block;
-  Gatherer gatherer(block, arguments.source.tiled);
+  Gatherer gatherer(block);
   gatherer.select(arguments.source);
   const uint32_t scratch = block.buffer + block.gather.output_bytes + block.gather.slots * block.gather.slot_bytes;
   const uint32_t last_row = arguments.source.rows - 1;

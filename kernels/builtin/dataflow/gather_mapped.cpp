@@ -34,8 +34,6 @@ void for_each_period(const Axis& axis, uint32_t first, const Overlap& overlap, u
 
 class MappedGather {
  public:
-  MappedGather() : gatherer_(block_, map_.sources > 0 && source(0).table.tiled) {}
-
   void run() {
     block_.for_each([&] { map_.sources == 0 ? fill_block() : gather_block(); });
   }
@@ -125,9 +123,12 @@ class MappedGather {
   // The box of output indices at hand, within one matrix.
   uint32_t index_[kMostAxes], extent_[kMostAxes];
   OutputBlocks block_;
-  Gatherer gatherer_;
+  Gatherer gatherer_{block_};
 };
 
 }  // namespace
 
-void kernel_main() { MappedGather().run(); }
+void kernel_main() {
+  MappedGather gather;
+  gather.run();
+}

@@ -19,6 +19,19 @@ void gather_joined_rows(const OutputBlocks& block, Gatherer& gatherer, const til
   }
 }
 
+// Each source row is `parts` output rows, so those that lie that far apart start at the same column.
+void gather_split_rows(const OutputBlocks& block, Gatherer& gatherer, uint32_t parts) {
+  uint32_t row = block.first_row / parts, part = block.first_row % parts;
+  for (uint32_t to_row = 0; to_row < smaller(parts, block.rows); ++to_row) {
+    const uint32_t rows = parts >= block.rows ? 1 : (block.rows - to_row + parts - 1) / parts;
+    gatherer.copy(to_row, 0, {row, 1, rows},
+                  {part * block.gather.output.columns + block.first_column, 1, block.columns});
+    if (++part < parts) continue;
+    part = 0;
+    ++row;
+  }
+}
+
 void gather_row_by_row(const OutputBlocks& block, Gatherer& gatherer, const tilesim::args::Table& source) {
   const uint32_t width = block.gather.output.columns, source_width = source.columns;
   const uint32_t rows_per_row = width / source_width, columns_per_row = width % source_width;
@@ -46,11 +59,18 @@ void gather_row_by_row(const OutputBlocks& block, Gatherer& gatherer, const tile
 void kernel_main() {
   const tilesim::args::Table source = own_arguments<tilesim::args::ReshapedArgs>().source;
   OutputBlocks block;
-  Gatherer gatherer(block, source.tiled);
+  const uint32_t width = block.gather.output.columns, parts = source.columns % width == 0 ? source.columns / width : 1;
+  Gatherer gatherer(block, smaller(parts, kSide));
   gatherer.select(source);
-  const bool joins_rows = block.gather.output.columns % source.columns == 0;
+  const bool joins_rows = width % source.columns == 0;
   block.for_each([&] {
-    joins_rows ? gather_joined_rows(block, gatherer, source) : gather_row_by_row(block, gatherer, source);
+    if (joins_rows) {
+      gather_joined_rows(block, gatherer, source);
+    } else if (parts > 1) {
+      gather_split_rows(block, gatherer, parts);
+    } else {
+      gather_row_by_row(block, gatherer, source);
+    }
     gatherer.finish();
   });
 }

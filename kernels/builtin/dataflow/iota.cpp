@@ -12,8 +12,7 @@ void kernel_main() {
     block.for_each([&] {
       auto value = static_cast<T>(start + step * block.first_column);
       for (uint32_t column = 0; column < block.columns; ++column, value += step) {
-        *(block.gather.output.tiled ? RowCursor<T, true>(block.buffer, column).at
-                                    : RowCursor<T, false>(block.buffer, column).at) = value;
+        reinterpret_cast<T*>(block.buffer)[block.gather.output.tiled ? tiled_column_offset(column) : column] = value;
       }
     });
   });
