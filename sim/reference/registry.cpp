@@ -6,6 +6,9 @@
 
 namespace tilesim {
 
+void add_elementwise_references(References& references);
+void add_line_function_references(References& references);
+void add_reduction_references(References& references);
 void add_layout_references(References& references);
 void add_pool_references(References& references);
 void add_product_references(References& references);
@@ -14,6 +17,9 @@ namespace {
 
 References all_references() {
   References references;
+  add_elementwise_references(references);
+  add_line_function_references(references);
+  add_reduction_references(references);
   add_layout_references(references);
   add_pool_references(references);
   add_product_references(references);

@@ -1,0 +1,30 @@
+// Bounds on what sums and products lose in f32, whatever their order, as values of Expected::slack.
+#pragma once
+
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+namespace tilesim {
+
+// The most by which one rounding changes a value, relative to it.
+inline constexpr double kF32Rounding = 0x1p-24;
+
+// For terms whose sizes add up to `size`. Where one is infinite or NaN, the result must be just what IEEE gives.
+inline float sum_slack(double size, double relative_error) {
+  const double slack = size * relative_error;
+  return slack < std::numeric_limits<double>::infinity() ? static_cast<float>(slack) : 0;
+}
+
+// The bits by which a factor can move a product away from one.
+inline double reach_of(double factor) { return std::isnormal(factor) ? std::abs(std::log2(std::abs(factor))) : 0; }
+
+// A product is not compared if, in some order of its factors, it could leave f32's range on the way.
+inline float product_slack(double product, double reach, std::int64_t factors) {
+  constexpr double kRangeBits = 126;
+  const double furthest = (reach + reach_of(product)) / 2;
+  if ((std::isnormal(product) ? furthest : reach) > kRangeBits) return std::numeric_limits<float>::infinity();
+  return sum_slack(std::abs(product), 2 * static_cast<double>(factors) * kF32Rounding);
+}
+
+}  // namespace tilesim
