@@ -1,6 +1,7 @@
 #include "sim/reference/casting.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "models/interface/simd.hpp"
 #include "sim/program/op_meaning.hpp"
@@ -17,11 +18,20 @@ TILESIM_SIMD void keep_low_bits(std::span<std::int64_t> values, std::uint64_t ma
   for (std::int64_t& value : values) value = static_cast<std::int64_t>(((value - least) & mask) + least);
 }
 
-// The comparison itself rounds to a float dtype, and truncates and saturates floats to an integer one.
+template <class Float>
+TILESIM_SIMD void saturate(std::span<const Float> values, std::int64_t* whole, double least, double most) {
+  for (const double value : values)
+    *whole++ = std::isnan(value) ? 0 : static_cast<std::int64_t>(std::clamp(value, least, most));
+}
+
+// The comparison itself rounds to a float dtype, and saturates to i64.
 template <class Float>
 void expect_floats(std::vector<Float>& values, DType output, Expected& expected) {
   if (output == DType::Bool) keep_truth<Float>(values);
-  expected.values_as<Float>().swap(values);
+  if (is_float(output) || output == DType::I64) return expected.values_as<Float>().swap(values);
+  const auto [least, most] = integer_range(output);
+  expected.values_as<std::int64_t>().resize(values.size());
+  saturate<Float>(values, expected.values_as<std::int64_t>().data(), least, most);
 }
 
 }  // namespace

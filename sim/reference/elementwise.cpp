@@ -131,7 +131,8 @@ TILESIM_SIMD void select_each(const float* condition, std::span<T> chosen, const
 // Each branch is cast to the output's dtype on its own.
 Reference where(const Op& op, const Operands& inputs, const TensorSpec& output) {
   const Arguments arguments(op, inputs, output);
-  return with_host_type(std::span(arguments.dtypes()).subspan(1, 2), [&]<class T>(T) {
+  // A branch that wraps to an integer output may take on more bits.
+  return with_host_type(std::span(arguments.dtypes()).subspan(1, is_float(output.dtype) ? 2 : 3), [&]<class T>(T) {
     const auto compute = [arguments, condition = std::vector<float>(), exact = std::vector<double>(),
                           whole = std::vector<Integer>(), branches = std::array<std::vector<T>, 2>()](
                              const Window& window, Expected& expected) mutable {
