@@ -11,5 +11,6 @@ namespace tilesim {
 
 void add_run_command(CLI::App& app, Status& status);
 void add_config_command(CLI::App& app);
+void add_compile_command(CLI::App& app);
 
 }  // namespace tilesim

@@ -20,7 +20,8 @@ void stop_on(int signal) {
 
 int fail(Status status, const std::string& message) {
   const Painter paint(STDERR_FILENO);
-  fmt::print(stderr, "{} {}\n", paint(status == Status::NotModelled ? "not modelled:" : "error:", Colour::Red), paint(message));
+  fmt::print(stderr, "{} {}\n", paint(status == Status::NotModelled ? "not modelled:" : "error:", Colour::Red),
+             paint(message));
   return static_cast<int>(status);
 }
 
@@ -28,10 +29,12 @@ int run_command(int argc, char** argv) {
   CLI::App app("tilesim: values, cycles, hangs and races of a Tensix-like chip, from one run", "tilesim");
   app.set_version_flag("--version", "tilesim " TILESIM_VERSION);
   app.require_subcommand(0, 1);
-  app.footer("Examples:\n  tilesim run programs/typecast.yaml\n  tilesim run --help\n\n"
-             "Exit status: 0 all well; 1 the workload is at fault; 2 bad input or usage; 3 valid but not modelled.");
+  app.footer(
+      "Examples:\n  tilesim run programs/typecast.yaml\n  tilesim run --help\n\n"
+      "Exit status: 0 all well; 1 the workload is at fault; 2 bad input or usage; 3 valid but not modelled.");
   Status status = Status::Ok;
   add_run_command(app, status);
+  add_compile_command(app);
   add_config_command(app);
   try {
     app.parse(argc, argv);
@@ -39,7 +42,8 @@ int run_command(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : static_cast<int>(Status::BadInput);
   }
   if (app.get_subcommands().empty()) return fail(Status::BadInput, "name a command\n\n" + app.help());
-  if (std::fflush(stdout) != 0 || std::ferror(stdout)) throw bad_input("cannot write to standard output: {}", std::strerror(errno));
+  if (std::fflush(stdout) != 0 || std::ferror(stdout))
+    throw bad_input("cannot write to standard output: {}", std::strerror(errno));
   return static_cast<int>(status);
 }
 

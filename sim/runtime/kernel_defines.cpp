@@ -69,6 +69,7 @@ Defines kernel_defines(const KernelRequest& request, std::string_view source, Pr
                        const ChipConfig& chip) {
   const KernelSpec& spec = *request.spec;
   Defines defines = chip_defines(chip);
+  defines["TILESIM_USER_KERNEL"] = "1";
   defines["TILESIM_PROCESSOR"] = std::to_string(static_cast<int>(processor));
   defines["KERNEL_COMPILE_TIME_ARGS"] = word_list(request.compile_time_args);
   defines["TILESIM_NAMED_ARGS"] = named_arguments(request);

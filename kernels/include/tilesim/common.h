@@ -4,4 +4,5 @@
 #include "tilesim/arguments.h"
 #include "tilesim/circular_buffers.h"
 #include "tilesim/constants.h"
+#include "tilesim/debug.h"
 #include "tilesim/trap.h"

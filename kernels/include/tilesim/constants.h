@@ -19,6 +19,8 @@
 #define MEM_ZEROS_BASE ::tilesim::abi::kZerosBase
 #define MEM_ZEROS_SIZE 512
 
+inline constexpr uint32_t INVALID = 0, VALID = 1;
+
 using uint = unsigned int;
 using DataFormat = tilesim::abi::DataFormat;
 
@@ -63,6 +65,15 @@ constexpr uint32_t mulsi3(uint32_t a, uint32_t b) { return a * b; }
 
 // The modelled cores have no data cache; what remains of this call is that later loads stay behind it.
 TILESIM_API void invalidate_l1_cache() { asm volatile("" ::: "memory"); }
+
+TILESIM_API uint64_t get_timestamp() {
+  const tilesim::TrapResults cycles = tilesim::query<tilesim::Trap::Clock>();
+  return tilesim::join_words(cycles.second, cycles.first);
+}
+TILESIM_API uint32_t get_timestamp_32b() { return get_timestamp(); }
+TILESIM_API void riscv_wait(uint32_t cycles) {
+  for (const uint32_t start = get_timestamp_32b(); get_timestamp_32b() - start < cycles;) continue;
+}
 
 namespace tilesim {
 // A few calls kept their names and changed their meaning. The kernel compiler tells the generations apart.

@@ -67,6 +67,22 @@ TILESIM_API void tilize_uninit_with_dt(uint32_t old_input, uint32_t input, uint3
   reconfig_data_format_srca(old_input, input);
 }
 
+// Today's faster tilize has the same effect as the plain one, and here the same cycles.
+TILESIM_API void fast_tilize_init(uint32_t input, uint32_t width, uint32_t output) {
+  tilize_init_short(input, width, output);
+}
+TILESIM_API void fast_tilize_init_with_dt(uint32_t input, uint32_t width, uint32_t output) {
+  reconfig_data_format(input, input);
+  fast_tilize_init(input, width, output);
+}
+TILESIM_API void fast_tilize_block(uint32_t input, uint32_t width, uint32_t output, uint32_t first_input = 0,
+                                   uint32_t first_output = 0) {
+  tilize_block(input, width, output, first_input, first_output);
+}
+TILESIM_API void fast_tilize_uninit(uint32_t input, uint32_t output, uint32_t /*width*/ = 0) {
+  tilize_uninit(input, output);
+}
+
 TILESIM_API void untilize_init_short(uint32_t /*input*/) { tilesim::datacopy_init(tilesim::ComputeOp::Untilize); }
 TILESIM_API void untilize_init(uint32_t input) { untilize_init_short(input); }
 TILESIM_API void untilize_init(uint32_t input, uint32_t output) {
