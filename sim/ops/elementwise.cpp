@@ -7,6 +7,7 @@
 #include "sim/ops/elementwise_steps.hpp"
 #include "sim/ops/op_definition.hpp"
 #include "sim/ops/pass_list.hpp"
+#include "sim/ops/riscv.hpp"
 #include "sim/program/op_meaning.hpp"
 
 namespace tilesim {
@@ -124,7 +125,7 @@ bool stays_collapsed(const Lowering& lowering) {
 
 void lower(const ElementwiseOp& entry, Lowering& lowering) {
   if (value_bits(arithmetic_type(dtypes_of(lowering.inputs(), lowering.output()))) == 64) {
-    throw not_modelled("{} on f64 or i64 is not modelled", entry.name);
+    return lower_elementwise_on_riscv(lowering);
   }
   const bool collapsed = stays_collapsed(lowering);
   TensorRefs inputs;
