@@ -12,8 +12,12 @@ namespace {
 double rounded(double value, double steps = 1e4) { return std::round(value * steps) / steps; }
 
 Json to_json(const TensorReport& tensor) {
-  Json json{{"name", tensor.name}, {"shape", tensor.spec.shape}, {"dtype", name_of(tensor.spec.dtype)},
-            {"layout", name_of(tensor.spec.layout)}, {"memory", name_of(tensor.spec.memory)}, {"bytes", tensor.bytes}};
+  Json json{{"name", tensor.name},
+            {"shape", tensor.spec.shape},
+            {"dtype", name_of(tensor.spec.dtype)},
+            {"layout", name_of(tensor.spec.layout)},
+            {"memory", name_of(tensor.spec.memory)},
+            {"bytes", tensor.bytes}};
   if (tensor.spec.layout == Layout::Tile) json["tile_grid"] = {tensor.page_rows, tensor.page_columns};
   return json;
 }
@@ -24,11 +28,19 @@ Json to_json(const std::vector<TensorReport>& tensors) {
   return list;
 }
 
+Json to_json(const Agreement& agreement) {
+  return {{"pcc", agreement.pcc}, {"atol", agreement.atol}, {"exact", agreement.exact}};
+}
+
 Json to_json(const Finding& finding) {
   constexpr std::array kSeverities{"note", "warning", "error"};
-  return {{"rule", finding.rule}, {"severity", kSeverities[static_cast<std::size_t>(finding.severity)]},
-          {"message", finding.message}, {"file", finding.where.file}, {"line", finding.where.line},
-          {"core", {finding.core.x, finding.core.y}}, {"processor", name_of(finding.processor)}};
+  return {{"rule", finding.rule},
+          {"severity", kSeverities[static_cast<std::size_t>(finding.severity)]},
+          {"message", finding.message},
+          {"file", finding.where.file},
+          {"line", finding.where.line},
+          {"core", {finding.core.x, finding.core.y}},
+          {"processor", name_of(finding.processor)}};
 }
 
 // Means over the cores on which each ran.
@@ -41,7 +53,8 @@ Json processors_json(const Usage& usage) {
     for (std::size_t cause = 0; cause < hart.stalled.size(); ++cause) {
       if (hart.stalled[cause] > 0) stalled[name_of(static_cast<Stall>(cause))] = hart.stalled[cause] / hart.cores;
     }
-    processors[name_of(static_cast<Processor>(i))] = {{"busy", hart.busy / hart.cores}, {"stalled", std::move(stalled)}};
+    processors[name_of(static_cast<Processor>(i))] = {{"busy", hart.busy / hart.cores},
+                                                      {"stalled", std::move(stalled)}};
   }
   return processors;
 }
@@ -60,8 +73,10 @@ Json units_json(const Usage& usage) {
 Json maps_json(const Usage& usage) {
   Json maps{{"processors", Json::object()}, {"units", Json::object()}, {"links", Json::array()}};
   for (const Usage::Core& core : usage.cores) {
-    for (std::size_t i = 0; i < core.harts.size(); ++i) maps["processors"][name_of(static_cast<Processor>(i))].push_back(core.harts[i]);
-    for (std::size_t i = 0; i < core.units.size(); ++i) maps["units"][name_of(static_cast<Unit>(i))].push_back(core.units[i]);
+    for (std::size_t i = 0; i < core.harts.size(); ++i)
+      maps["processors"][name_of(static_cast<Processor>(i))].push_back(core.harts[i]);
+    for (std::size_t i = 0; i < core.units.size(); ++i)
+      maps["units"][name_of(static_cast<Unit>(i))].push_back(core.units[i]);
   }
   for (const auto& noc : usage.links) {
     Json& ports = maps["links"].emplace_back(Json::object());
@@ -105,13 +120,25 @@ Json to_json(const StepReport& step, const ChipConfig& chip, bool maps) {
   }
   json["inputs"] = to_json(step.inputs);
   json["outputs"] = to_json(step.outputs);
-  if (step.verify) json["verify"] = {{"pcc", step.verify->pcc}, {"atol", step.verify->atol}, {"exact", step.verify->exact}};
+  if (step.verify) json["verify"] = to_json(*step.verify);
+  if (step.end_to_end) json["end_to_end"] = to_json(*step.end_to_end);
   if (step.needed_data) json["ran_with_data"] = true;
   if (step.fidelity) json["math_fidelity"] = name_of(*step.fidelity);
   if (step.multiply_adds > 0) json["multiply_adds"] = step.multiply_adds;
-  for (const auto& [key, value] : step.details) std::visit([&, &key = key](const auto& held) { json["details"][key] = held; }, value);
+  for (const auto& [key, value] : step.details)
+    std::visit([&, &key = key](const auto& held) { json["details"][key] = held; }, value);
   if (step.usage.cycles > 0) add_usage(json, step, chip, maps);
   return json;
+}
+
+// That of the result with the lowest PCC, if any has one.
+const Json* worst_end_to_end(const Json& steps) {
+  const Json* worst = nullptr;
+  for (const Json& step : steps) {
+    const auto own = step.find("end_to_end");
+    if (own != step.end() && (!worst || own->at("pcc") < worst->at("pcc"))) worst = &*own;
+  }
+  return worst;
 }
 
 // The lowest exit status that is not 0 wins.
@@ -119,7 +146,8 @@ const Json* decisive_step(const Json& steps) {
   const Json* decisive = nullptr;
   for (const Json& step : steps) {
     const Status status = status_of(step);
-    if (status != Status::Ok && status != Status::Skipped && (!decisive || status < status_of(*decisive))) decisive = &step;
+    if (status != Status::Ok && status != Status::Skipped && (!decisive || status < status_of(*decisive)))
+      decisive = &step;
   }
   return decisive;
 }
@@ -143,7 +171,8 @@ Json to_json(ChipConfig chip) {
   return json;
 }
 
-Json assemble_report(const std::string& workload, std::vector<Json> programs, const ChipConfig& chip, bool timing_only) {
+Json assemble_report(const std::string& workload, std::vector<Json> programs, const ChipConfig& chip,
+                     bool timing_only) {
   Json steps = Json::array(), findings = Json::array(), with_data = Json::array();
   Cycle kernel_cycles = 0;
   std::size_t launches = 0;
@@ -164,6 +193,7 @@ Json assemble_report(const std::string& workload, std::vector<Json> programs, co
   report["cycles"] = kernel_cycles + overhead;
   report["ns"] = rounded(chip.to_ns(kernel_cycles + overhead));
   report["launch_overhead_cycles"] = overhead;
+  if (const Json* worst = worst_end_to_end(steps)) report["end_to_end"] = *worst;
   report["timing_only"] = timing_only;
   if (timing_only) report["steps_run_with_data"] = std::move(with_data);
   report["config"] = to_json(chip);
@@ -173,8 +203,14 @@ Json assemble_report(const std::string& workload, std::vector<Json> programs, co
 }
 
 Json failed_report(const Error& error) {
-  return {{"version", kReportVersion}, {"status", name_of(error.status())}, {"message", error.describe()}, {"cycles", 0},
-          {"ns", 0.0}, {"config", Json::object()}, {"steps", Json::array()}, {"findings", Json::array()}};
+  return {{"version", kReportVersion},
+          {"status", name_of(error.status())},
+          {"message", error.describe()},
+          {"cycles", 0},
+          {"ns", 0.0},
+          {"config", Json::object()},
+          {"steps", Json::array()},
+          {"findings", Json::array()}};
 }
 
 Status status_of(const Json& report_or_step) {

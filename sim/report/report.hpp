@@ -43,7 +43,8 @@ struct StepReport {
   std::vector<TensorReport> inputs;
   std::vector<TensorReport> outputs;
   std::optional<Agreement> verify;
-  bool needed_data = false;  // ran with data although the run is timing-only
+  std::optional<Agreement> end_to_end;  // of a function's result, with a run of all its steps on the host
+  bool needed_data = false;             // ran with data although the run is timing-only
   double multiply_adds = 0;
   std::optional<Fidelity> fidelity;  // of its last compute kernel
   Usage usage;

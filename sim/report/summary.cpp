@@ -5,6 +5,8 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "sim/report/rankings.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -55,18 +57,27 @@ std::string render_totals(const Json& report, const Painter& paint) {
   for (const Json& step : report["steps"]) ++counts[status_of(step)];
   std::vector<std::string> parts;
   parts.reserve(counts.size());
-  for (const auto& [status, count] : counts) parts.push_back(paint(fmt::format("{} {}", count, name_of(status)), colour_of(status)));
+  for (const auto& [status, count] : counts)
+    parts.push_back(paint(fmt::format("{} {}", count, name_of(status)), colour_of(status)));
   return fmt::format("\n{}. {} cycles, {} on {}, with {} cycles of launch overhead.\n", fmt::join(parts, ", "),
                      with_commas(report["cycles"]), paint(human_time(report["ns"]), Colour::Bold),
                      paint(text_of(report["config"], "name")), with_commas(report["launch_overhead_cycles"]));
 }
 
+std::string render_end_to_end(const Json& report) {
+  if (!report.contains("end_to_end")) return "";
+  return fmt::format("End to end, against a run on the host: PCC {}, ATOL {}.\n",
+                     figure(report["end_to_end"]["pcc"], "{:.6f}"), figure(report["end_to_end"]["atol"], "{:.3g}"));
+}
+
 }  // namespace
 
 std::string render_summary(const Json& report, const Painter& paint) {
-  TextTable table({">line", "function", "op", "shape", "dtype", ">tiles", ">cores", ">cycles", ">time", ">GB/s", "bound", "engine", ">PCC", ">ATOL", "status"});
+  TextTable table({">line", "function", "op", "shape", "dtype", ">tiles", ">cores", ">cycles", ">time", ">GB/s",
+                   "bound", "engine", ">PCC", ">ATOL", "status"});
   for (const Json& step : report["steps"]) table.add_row(step_row(step, report["timing_only"]));
-  return table.render(paint) + render_totals(report, paint);
+  return table.render(paint) + render_rankings(report, paint) + render_totals(report, paint) +
+         render_end_to_end(report);
 }
 
 std::string render_problems(const Json& report, const Painter& paint) {
@@ -74,13 +85,16 @@ std::string render_problems(const Json& report, const Painter& paint) {
   for (const Json& finding : report["findings"]) {
     const std::string severity = text_of(finding, "severity");
     const Colour colour = severity == "error" ? Colour::Red : severity == "warning" ? Colour::Yellow : Colour::Dim;
-    text += fmt::format("{} {} {} [{}]\n", paint(fmt::format("{}:{}:", text_of(finding, "file"), finding["line"].get<int>()), Colour::Bold),
-                        paint(severity + ":", colour), paint(text_of(finding, "message")), text_of(finding, "rule"));
+    text +=
+        fmt::format("{} {} {} [{}]\n",
+                    paint(fmt::format("{}:{}:", text_of(finding, "file"), finding["line"].get<int>()), Colour::Bold),
+                    paint(severity + ":", colour), paint(text_of(finding, "message")), text_of(finding, "rule"));
   }
   for (const Json& step : report["steps"]) {
     const Status status = status_of(step);
     if (status == Status::Ok || status == Status::Skipped) continue;
-    text += fmt::format("{} {}\n", paint(status == Status::NotModelled ? "not modelled:" : "error:", colour_of(status)), paint(text_of(step, "message")));
+    text += fmt::format("{} {}\n", paint(status == Status::NotModelled ? "not modelled:" : "error:", colour_of(status)),
+                        paint(text_of(step, "message")));
   }
   return text;
 }

@@ -6,6 +6,7 @@
 #include "models/interface/files.hpp"
 #include "sim/readers/npy.hpp"
 #include "sim/reference/verify.hpp"
+#include "sim/runtime/host_run.hpp"
 #include "sim/runtime/lower_op.hpp"
 #include "sim/runtime/plan.hpp"
 
@@ -86,10 +87,15 @@ class Pass {
       if (verifies()) check_expectation(name, report);
       if (!options_.timing_only) save(name);
     }
-    for (const std::string& name : planned.last_uses) tensors_.erase(name);
+    for (const std::string& name : planned.last_uses) {
+      tensors_.erase(name);
+      host_run_.forget(name);
+    }
   }
 
   bool verifies() const { return options_.verify && !options_.timing_only; }
+
+  bool follows_on_host() const { return verifies() && program_.is_function && program_.steps.size() > 1; }
 
   // A tensor takes its place at its first use.
   const DeviceTensor& place(const std::string& name) try {
@@ -149,6 +155,7 @@ class Pass {
     if (const auto& count = find_op(op.name).multiply_adds)
       report.multiply_adds = count(op, planned.inputs, output.spec.shape);
 
+    std::future<void> on_host = follows_on_host() ? host_run_.follow(op, inputs, output.spec) : std::future<void>();
     if (planned.is_view) {
       report.engine = "view";
     } else {
@@ -156,6 +163,10 @@ class Pass {
     }
     if (verifies())
       record(report, verify_op(op, inputs, output, {}, options_.jobs), op.output, program_.steps[index_].where);
+    if (!on_host.valid()) return;
+    on_host.get();
+    if (std::ranges::count(*program_.results, op.output, &Result::tensor) > 0)
+      report.end_to_end = host_run_.agreement_with(output);
   }
 
   void run_kernels(const KernelProgram& kernels, const PlannedStep& planned, StepReport& report) {
@@ -221,6 +232,7 @@ class Pass {
   ProgramReport report_;
   DeviceMemory memory_;
   Launcher launcher_;
+  HostRun host_run_{options_.jobs > 1};
   std::size_t index_ = 0;
   const ComputeConfig* last_compute_ = nullptr;
   std::map<std::string, TensorHandle> tensors_;

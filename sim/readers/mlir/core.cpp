@@ -90,6 +90,16 @@ Value extract_slice(const Site& site) {
   return reshape(slice(input, offsets, ends, strides), shape);
 }
 
+Value extract(const Site& site) {
+  Value element = site.operand(0);
+  for (std::int64_t d = 0; d < element->rank(); ++d) {
+    const std::int64_t index = known_integers(site.operand(d + 1)).at(0);
+    if (index < 0 || index >= element->size(d)) throw bad_input("index {} lies outside dimension {}", index, d);
+    element = slice_along(element, d, index, index + 1);
+  }
+  return reshape(element, {});
+}
+
 Value insert(const Site& site) {
   MixedLists lists(site, 2);
   const Integers offsets = lists.read("static_offsets"), sizes = lists.read("static_sizes");
@@ -141,6 +151,7 @@ void add_core_translators(Translators& translators) {
        [](const Site& site) { return reshape(site.operand(0), MixedLists(site, 1).read("static_output_shape")); }},
       {"tensor.reshape", [](const Site& site) { return reshape(site.operand(0), known_integers(site.operand(1))); }},
       {"tensor.concat", [](const Site& site) { return concat(site.operands(), site.integer("dim")); }},
+      {"tensor.extract", extract},
       {"tensor.extract_slice", extract_slice},
       {"tensor.insert_slice", insert},
       {"tensor.pad", pad_tensor},
