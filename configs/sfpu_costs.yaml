@@ -97,6 +97,7 @@ sfpu:
     remainder_int: 5568       # 174 instr.: fmod_int and a sign correction
     power_int: 12800          # 400 instr.: ten multiplies: the squarings and products of a five-bit exponent
     abs_int: 96               # 3 instr.
+    sign_magnitude: 64        # 2 instr.: a store that converts, after the load
     maximum_int: 256          # 8 instr.
     minimum_int: 256          # 8 instr.
     maximum_uint: 288         # 9 instr.

@@ -31,6 +31,7 @@ enum class DataFormat : uint8_t {
   UInt32 = 24,
   Fp8_e4m3 = 26,
   UInt8 = 30,
+  Int10 = 0xe0,  // not the vendor's: Src's own integer, a sign in bit 15 and ten bits of magnitude, stored as an f16 is
   RawUInt8 = 0xf0,
   RawUInt16 = 0xf1,
   RawUInt32 = 0xf2,
@@ -59,6 +60,7 @@ constexpr uint32_t value_bits(DataFormat format) {
     case Float16_b:
     case UInt16:
     case RawUInt16:
+    case Int10:
       return 16;
     case Bfp4:
     case Bfp4_b:

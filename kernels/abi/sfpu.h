@@ -44,6 +44,7 @@
   X(add_int, 2) X(subtract_int, 2) X(multiply_int, 2) X(abs_int, 1) X(maximum_int, 2)                 \
   X(minimum_int, 2) X(bitwise_and, 2) X(bitwise_or, 2) X(bitwise_xor, 2) X(bitwise_not, 1)            \
   X(shift_left, 2) X(shift_right, 2) /* arithmetic */ X(shift_right_logical, 2)                       \
+  X(sign_magnitude, 1) /* between two's complement and a sign with a magnitude, either way */         \
   X(mask, 2)  /* the first where the second is not zero, else p0 */                                   \
   X(where, 3) /* the second where the first is not zero (of either sign), else the third */
 // clang-format on

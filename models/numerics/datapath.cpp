@@ -28,8 +28,8 @@ struct Backlog {
 
 bool is_modelled(abi::DataFormat format) {
   using enum abi::DataFormat;
-  constexpr std::array kModelled{Float32, Tf32,   Float16, Float16_b, Bfp8_b,   Bfp4_b,    Bfp2_b,   Int8,
-                                 UInt8,   UInt16, Int32,   UInt32,    RawUInt8, RawUInt16, RawUInt32};
+  constexpr std::array kModelled{Float32, Tf32,  Float16, Float16_b, Bfp8_b, Bfp4_b,   Bfp2_b,    Int8,
+                                 Int10,   UInt8, UInt16,  Int32,     UInt32, RawUInt8, RawUInt16, RawUInt32};
   return std::ranges::find(kModelled, format) != kModelled.end();
 }
 

@@ -175,6 +175,8 @@ void store(const Pack& command, const TileWords& tile) {
     case Int8:
       return narrow<std::uint8_t>(
           command, tile, [](Word value, Word) { return value >> 31 << 7 | std::min(word::magnitude(value), 0x7fu); });
+    case Int10:
+      return narrow<std::uint16_t>(command, tile, [](Word value, Word) { return value >> 31 << 15 | (value & 0x3ff); });
     case UInt8:
     case RawUInt8:
       return narrow<std::uint8_t>(

@@ -243,6 +243,7 @@ bool map_integers(const WordRun& run) {
     TILESIM_WORDS(subtract_int, x - y);
     TILESIM_WORDS(multiply_int, x * y);
     TILESIM_WORDS(abs_int, choose(x < words(kSignBit), x, words(0) - x));
+    TILESIM_WORDS(sign_magnitude, choose(x < words(kSignBit), x, words(kSignBit) - x));
     TILESIM_WORDS(maximum_int, Max(as_ints(x), as_ints(y)));
     TILESIM_WORDS(minimum_int, Min(as_ints(x), as_ints(y)));
     TILESIM_WORDS(maximum_uint, Max(x, y));

@@ -109,6 +109,9 @@ OperandKind widen_tile(const Unpack& command, bool dst_32bit, TileWords& tile) {
     case Int8:
       widen<std::uint8_t>(command, tile, [](std::uint32_t stored) { return stored >> 7 << 31 | (stored & 0x7f); });
       return OperandKind::Integer;
+    case Int10:
+      widen<std::uint16_t>(command, tile, [](std::uint32_t stored) { return stored >> 15 << 31 | (stored & 0x3ff); });
+      return OperandKind::Integer;
     case UInt8:
     case RawUInt8:
       widen<std::uint8_t>(command, tile, unchanged);

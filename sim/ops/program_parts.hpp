@@ -28,6 +28,8 @@ enum class CoreOrder { DownColumns, AlongRows };
 WorkShares split_work(const ChipConfig& chip, std::int64_t units, CoreOrder order = CoreOrder::DownColumns);
 CoreRanges cores_of(const WorkShares& shares);
 
+constexpr std::uint32_t word_of(std::int64_t value) { return static_cast<std::uint32_t>(value); }
+
 // Appends a struct of 32-bit fields, which the kernel reads back as the same struct.
 template <class Struct>
 void append_words(Arguments& arguments, const Struct& fields) {

@@ -4,24 +4,28 @@
 
 namespace tilesim {
 
+void add_conv_ops(OpDefinitions& ops);
 void add_creation_ops(OpDefinitions& ops);
 void add_elementwise_ops(OpDefinitions& ops);
 void add_normalisation_ops(OpDefinitions& ops);
 void add_reduction_ops(OpDefinitions& ops);
 void add_embedding_ops(OpDefinitions& ops);
 void add_layout_ops(OpDefinitions& ops);
+void add_matmul_ops(OpDefinitions& ops);
 void add_pool_ops(OpDefinitions& ops);
 void accept_flattened_images(OpDefinitions& ops);
 
 const OpDefinitions& all_ops() {
   static const OpDefinitions kOps = [] {
     OpDefinitions ops;
+    add_conv_ops(ops);
     add_creation_ops(ops);
     add_elementwise_ops(ops);
     add_normalisation_ops(ops);
     add_reduction_ops(ops);
     add_embedding_ops(ops);
     add_layout_ops(ops);
+    add_matmul_ops(ops);
     add_pool_ops(ops);
     accept_flattened_images(ops);
     return ops;

@@ -1,0 +1,137 @@
+#include "sim/ops/product_dtypes.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/ops/activation.hpp"
+#include "sim/ops/conform.hpp"
+#include "sim/ops/program_parts.hpp"
+
+namespace tilesim {
+namespace {
+
+bool is_packable(DType dtype) { return dtype == DType::Bf16 || dtype == DType::F32 || is_block_float(dtype); }
+
+// Integer sums saturate in Dst, so they go there only if they cannot grow that far.
+bool suits_matrix_unit(DType left, DType right, std::int64_t depth) {
+  if (is_float(left)) return left != DType::F64 && right != DType::F64;
+  const auto largest = [](DType dtype) { return dtype == DType::I8 ? 128 : dtype == DType::U8 ? 255 : INT32_MAX; };
+  return depth <= INT32_MAX / largest(left) / largest(right) && value_bits(left) == 8 && value_bits(right) == 8;
+}
+
+void lower_in_steps(Lowering& lowering, DType working) {
+  const Op& op = lowering.op();
+  const TensorSpec spec{lowering.output().spec.shape, working, Layout::Tile, Memory::Dram};
+  const bool activates = op.attributes.has("activation");
+  Op bare{.name = op.name, .compute = op.compute};
+  for (const auto& [key, value] : op.attributes.values()) {
+    if (key != "activation") bare.attributes.set(key, value);
+  }
+  produce_as(lowering, spec, [&](const DeviceTensor& result) {
+    const DeviceTensor* sums = &lowering.temporary("sums", spec);
+    lowering.run(bare, {&lowering.input(0), &lowering.input(1)}, *sums);
+    if (lowering.inputs().size() > 2) {
+      Shape shape = op.name == "conv2d" ? Shape{spec.columns()} : lowering.input(2).spec.shape;
+      if (shape.size() > spec.shape.size()) shape.erase(shape.begin(), shape.end() - std::ssize(spec.shape));
+      const DeviceTensor& biased = activates ? lowering.temporary("biased", spec) : result;
+      lowering.run({"add"}, {sums, &as_spec(lowering, lowering.input(2), {shape, working})}, biased);
+      sums = &biased;
+    }
+    if (activates) lowering.run({op.attributes.text("activation")}, {sums}, result);
+  });
+}
+
+}  // namespace
+
+std::vector<Shape> shapes_of(const InputSpecs& inputs) {
+  std::vector<Shape> shapes(inputs.size());
+  std::ranges::transform(inputs, shapes.begin(), &TensorSpec::shape);
+  return shapes;
+}
+
+std::vector<Shape> shapes_of(const TensorRefs& inputs) {
+  std::vector<Shape> shapes(inputs.size());
+  std::ranges::transform(inputs, shapes.begin(), [](const DeviceTensor* input) { return input->spec.shape; });
+  return shapes;
+}
+
+DType product_dtype(const Op& op, const InputSpecs& inputs) {
+  const DType first = inputs[0].dtype;
+  for (const TensorSpec& input : inputs) {
+    if (is_float(input.dtype) == is_float(first)) continue;
+    throw bad_input("{} cannot mix {} with {}; typecast one of its inputs", op.name, name_of(first),
+                    name_of(input.dtype));
+  }
+  if (op.attributes.has("activation")) {
+    const std::string activation = op.attributes.text("activation");
+    if (activation_routine(activation) != abi::SfpuRoutine::relu && !is_float(first)) {
+      throw bad_input("the activation '{}' needs floats; with {} only relu applies", activation, name_of(first));
+    }
+  }
+  return first;
+}
+
+DataProfile product_data(const InputSpecs& inputs, std::size_t index, std::int64_t depth) {
+  if (index != 1 || !is_float(inputs[1].dtype)) return {};
+  const double bound = std::min(1.0, std::sqrt(3.0 / static_cast<double>(depth)));
+  return {.low = -bound, .high = bound};
+}
+
+void lower_product(Lowering& lowering, std::int64_t depth, bool bias_is_a_row, void (*on_matrix_unit)(Lowering&)) {
+  const DType left = lowering.input(0).spec.dtype;
+  const DType right = lowering.input(1).spec.dtype;
+  const bool on_matrix = suits_matrix_unit(left, right, depth);
+  const bool has_bias = lowering.inputs().size() > 2;
+  const bool fuses = on_matrix && is_float(left) && (bias_is_a_row || !has_bias);
+  const bool as_tf32 = operand_dtype(left) == DType::F32 || operand_dtype(right) == DType::F32;
+  lowering.set_engine(!on_matrix                                               ? "riscv"
+                      : !as_tf32                                               ? "matrix"
+                      : compute_config(lowering.op().compute).fp32_dest_acc_en ? "matrix (tf32)"
+                                                                               : "matrix (bf16)");
+  if (!fuses && (has_bias || lowering.op().attributes.has("activation"))) {
+    const DType exact_integer = value_bits(lowering.output().spec.dtype) > 32 || !on_matrix ? DType::I64 : DType::I32;
+    return lower_in_steps(lowering, !is_float(left) ? exact_integer : on_matrix ? DType::F32 : DType::F64);
+  }
+  if (!on_matrix) throw not_modelled("{} on {} is not modelled", lowering.op().name, name_of(left));
+  on_matrix_unit(lowering);
+}
+
+DType operand_dtype(DType dtype) { return dtype == DType::F16 ? DType::F32 : dtype == DType::I8 ? DType::U16 : dtype; }
+
+DataFormat operand_format(DType dtype) {
+  return dtype == DType::I8 ? DataFormat::Int10 : carrier_format(operand_dtype(dtype));
+}
+
+const DeviceTensor& widened(Lowering& lowering, const DeviceTensor& tensor) {
+  const TensorSpec spec{tensor.spec.shape, operand_dtype(tensor.spec.dtype)};
+  if (spec.dtype == tensor.spec.dtype) return tensor;
+  if (tensor.spec.dtype == DType::F16) return as_spec(lowering, tensor, spec);
+  throw not_modelled("{} on i8 is not modelled", lowering.op().name);
+}
+
+std::int64_t int10_bits(std::int64_t value) { return value < 0 ? 0x8000 - value : value; }
+
+DType bias_dtype(DType dtype) { return dtype == DType::F16 || dtype == DType::F64 ? DType::F32 : dtype; }
+
+DType packed_dtype(const Lowering& lowering) {
+  const DType wanted = lowering.output().spec.dtype;
+  if (!is_float(lowering.input(0).spec.dtype)) return DType::I32;
+  return is_packable(wanted) ? wanted : DType::F32;
+}
+
+Product product_of(const Lowering& lowering) {
+  const ComputeOptions& options = lowering.op().compute;
+  Product product{.left = operand_format(lowering.input(0).spec.dtype),
+                  .right = operand_format(lowering.input(1).spec.dtype),
+                  .out = carrier_format(packed_dtype(lowering)),
+                  .compute = compute_config(options),
+                  .accumulates_in_l1 = options.packer_l1_acc.value_or(true)};
+  if (lowering.inputs().size() > 2) product.bias = carrier_format(bias_dtype(lowering.input(2).spec.dtype));
+  if (product.is_integer()) {
+    product.compute = compute_config({});
+    product.accumulates_in_l1 = false;
+  }
+  return product;
+}
+
+}  // namespace tilesim
