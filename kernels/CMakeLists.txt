@@ -31,7 +31,7 @@ add_custom_command(OUTPUT ${resources}/runtime.o
 function(add_builtin source variant)
   set(elf ${CMAKE_CURRENT_BINARY_DIR}/${source}.${variant})
   add_custom_command(OUTPUT ${elf}
-    COMMAND ${compile} ${ARGN} -include tilesim/prelude.h -MMD -MF ${elf}.d ${CMAKE_CURRENT_SOURCE_DIR}/builtin/${source}
+    COMMAND ${compile} ${ARGN} -I ${CMAKE_CURRENT_SOURCE_DIR}/builtin -include tilesim/prelude.h -MMD -MF ${elf}.d ${CMAKE_CURRENT_SOURCE_DIR}/builtin/${source}
             ${resources}/runtime.o -T ${resources}/kernels/runtime/kernel.ld -lgcc -o ${elf}
     DEPENDS builtin/${source} ${link_inputs} DEPFILE ${elf}.d COMMENT "Kernel ${source}.${variant}" VERBATIM)
   set(elves ${elves} ${elf} PARENT_SCOPE)

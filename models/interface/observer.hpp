@@ -61,6 +61,12 @@ class Observer {
  public:
   virtual ~Observer() = default;
 
+  // Cores that no observer watches run at full speed. An observer also hears of those that only others watch.
+  virtual bool watches(Coord /*core*/) const { return true; }
+  // Where a starting hart is to add up the cycles of each instruction, waits included: a place for each word of its
+  // code, and one more.
+  virtual Cycle* profile_for(const Site& /*site*/) { return nullptr; }
+
   virtual void hart_started(const HartView& /*hart*/) {}
   // Once before a trap does anything, and once when it has done all, however long it waited between.
   virtual void trap_called(const HartView& /*hart*/, const TrapCall& /*call*/) {}
@@ -81,6 +87,19 @@ class Observers {
  public:
   void add(Observer& observer) { all_.push_back(&observer); }
   explicit operator bool() const { return !all_.empty(); }
+
+  bool watch(Coord core) const {
+    for (const Observer* observer : all_) {
+      if (observer->watches(core)) return true;
+    }
+    return false;
+  }
+  Cycle* profile_for(const Site& site) const {
+    for (Observer* observer : all_) {
+      if (Cycle* profile = observer->profile_for(site)) return profile;
+    }
+    return nullptr;
+  }
 
   template <class... Parameters, class... Arguments>
   void tell(void (Observer::*event)(Parameters...), const Arguments&... arguments) const {

@@ -45,7 +45,9 @@ void CoreHart::start(const HartImage& image, std::span<const Instruction> decode
   program = decoded;
   upcoming = &decoded[std::min<std::size_t>((image.entry - abi::kCodeBase) / 4, decoded.size() - 1)];
   kernel_ = kernel;
-  observed = static_cast<bool>(launch.observers);
+  observed = launch.observers.watch(core.logical());
+  profile = observed ? launch.observers.profile_for(site()) : nullptr;
+  profiled_until = at;
   traps = &trap_table(processor, observed || !launch.run_ahead);
   l1 = core.memory.data();
   // With worker threads, an access to data must first let them finish.
@@ -93,6 +95,7 @@ void CoreHart::run_out_of_time() {
 
 void CoreHart::finish() {
   wait_until(core.compute.idle_time(processor), Stall::Unit);
+  if (profile) charge(upcoming, time);
   usage.end = time - launch.epoch;
   state = State::Idle;
   if (observed) launch.observers.tell(&Observer::hart_ended, view());

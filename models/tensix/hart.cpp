@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstring>
+#include <utility>
 
 namespace tilesim {
 
@@ -30,6 +31,7 @@ class Hart::Run {
  public:
   Run(Hart& hart, Cycle limit) : hart_(hart), at_(hart.upcoming), time_(hart.time), limit_(limit) {}
 
+  template <bool kProfiled>
   [[gnu::always_inline]] inline Stop loop();
 
  private:
@@ -153,9 +155,11 @@ class Hart::Run {
   Cycle limit_;
 };
 
+template <bool kProfiled>
 Hart::Stop Hart::Run::loop() {
   using enum Opcode;
-  while (true) {
+  for (const Instruction* previous = at_;;) {
+    if constexpr (kProfiled) hart_.charge(std::exchange(previous, at_), time_);
     // clang-format off
     switch (at_->opcode) {
       case Trap: if (!trap()) return Stop::Blocked; break;
@@ -223,6 +227,6 @@ Hart::Stop Hart::Run::loop() {
   }
 }
 
-Hart::Stop Hart::run(Cycle limit) { return Run(*this, limit).loop(); }
+Hart::Stop Hart::run(Cycle limit) { return profile ? Run(*this, limit).loop<true>() : Run(*this, limit).loop<false>(); }
 
 }  // namespace tilesim

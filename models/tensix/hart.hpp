@@ -59,6 +59,14 @@ class Hart {
   std::uint32_t effects = 0;
   std::array<std::uint32_t, kDiscardRegister + 1> registers{};
   std::span<const Instruction> program;
+  // If not null, the cycles of each instruction of `program`, up to the moment `profiled_until`.
+  Cycle* profile = nullptr;
+  Cycle profiled_until = 0;
+
+  void charge(const Instruction* instruction, Cycle now) {
+    profile[instruction - program.data()] += now - profiled_until;
+    profiled_until = now;
+  }
 
  protected:
   // Every other access. Each returns false to stop the hart at the instruction, as a trap does.

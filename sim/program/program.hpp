@@ -36,6 +36,11 @@ struct TensorDeclaration {
   std::shared_ptr<const HostTensor> constant;
   std::optional<DataProfile> profile;  // left out, the op that reads it decides
 
+  Padding padding = Padding::Poison;  // beside a file's values
+
+  std::string view_of;                  // the tensor whose memory it shares, if any
+  std::optional<std::int64_t> address;  // left out, the allocator decides
+
   std::optional<Expectation> expect;
   SourceLine where;
 
@@ -55,7 +60,7 @@ struct Result {
 
 // Steps that share tensors and start on a fresh chip: a descriptor, a table's row or an MLIR function.
 struct Program {
-  std::string name;    // of a function, or a row's op
+  std::string name;  // of a function, or a row's op
   bool is_function = false;
   std::string folder;  // under --out; empty when it is the only program
   SourceLine where;

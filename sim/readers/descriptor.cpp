@@ -37,10 +37,12 @@ void read_attribute(const std::string& key, const Field& field, Attributes& attr
 
 ComputeOptions read_compute_options(const Field& field) {
   field.allow_only({"math_fidelity", "fp32_dest_acc_en", "packer_l1_acc", "math_approx_mode", "bfp8_pack_precise"});
-  const auto flag = [&](const char* key) { return field.find(key) ? std::optional(field.at(key).flag()) : std::nullopt; };
+  const auto flag = [&](const char* key) {
+    return field.find(key) ? std::optional(field.at(key).flag()) : std::nullopt;
+  };
   const Field* fidelity = field.find("math_fidelity");
-  return {fidelity ? std::optional(read_fidelity(*fidelity)) : std::nullopt, flag("fp32_dest_acc_en"), flag("packer_l1_acc"),
-          flag("math_approx_mode"), flag("bfp8_pack_precise")};
+  return {fidelity ? std::optional(read_fidelity(*fidelity)) : std::nullopt, flag("fp32_dest_acc_en"),
+          flag("packer_l1_acc"), flag("math_approx_mode"), flag("bfp8_pack_precise")};
 }
 
 // Every key but the op's own and `others` is an attribute, which the op checks.
@@ -49,13 +51,15 @@ Op read_op(const Field& field, std::vector<std::string> others) {
   std::ranges::transform(op.name, op.name.begin(), [](unsigned char letter) { return std::tolower(letter); });
   if (op.name.starts_with("ttnn.")) op.name.erase(0, std::string_view("ttnn.").size());
   if (const Field* inputs = field.find("inputs")) {
-    for (const Field& input : inputs->is_scalar() ? std::vector{*inputs} : inputs->items()) op.inputs.push_back(input.text());
+    for (const Field& input : inputs->is_scalar() ? std::vector{*inputs} : inputs->items())
+      op.inputs.push_back(input.text());
   }
   if (const Field* compute = field.find("compute")) op.compute = read_compute_options(*compute);
   others.insert(others.end(), {"op", "inputs", "compute"});
   for (const Field& entry : field.entries()) {
     if (std::ranges::count(others, entry.key()) > 0) continue;
-    if (entry.key() == "input" || entry.key() == "outputs") throw entry.error("unknown key '{}'; {}", entry.key(), suggest(entry.key(), others));
+    if (entry.key() == "input" || entry.key() == "outputs")
+      throw entry.error("unknown key '{}'; {}", entry.key(), suggest(entry.key(), others));
     read_attribute(entry.key(), entry, op.attributes);
   }
   return op;
@@ -64,8 +68,9 @@ Op read_op(const Field& field, std::vector<std::string> others) {
 Step read_step(const Field& field) {
   if (field.find("kernels")) return {read_kernel_step(field), field.where()};
   if (!field.find("op")) {
-    throw field.error("a step needs an 'op', or a list of 'kernels'{}",
-                      field.entries().empty() ? "" : fmt::format("; this one starts with '{}'", field.entries()[0].key()));
+    throw field.error(
+        "a step needs an 'op', or a list of 'kernels'{}",
+        field.entries().empty() ? "" : fmt::format("; this one starts with '{}'", field.entries()[0].key()));
   }
   Op op = read_op(field, {"output"});
   op.output = field.at("output").text();
@@ -76,7 +81,8 @@ void read_limits(const Field& field, Expectation& expect) {
   const auto limit = [&](const char* key, double lowest, double highest, std::optional<double>& value) {
     if (const Field* given = field.find(key)) {
       value = given->number();
-      if (!(*value >= lowest && *value <= highest)) throw given->mismatch(fmt::format("from {} to {}", lowest, highest));
+      if (!(*value >= lowest && *value <= highest))
+        throw given->mismatch(fmt::format("from {} to {}", lowest, highest));
     }
   };
   limit("atol", 0, HUGE_VAL, expect.atol);
@@ -127,23 +133,46 @@ void read_sharding(const Field& field, TensorSpec& spec) {
   }
 }
 
+void read_placement(const Field& field, TensorDeclaration& tensor) {
+  if (const Field* padding = field.find("padding")) {
+    if (!field.find("file")) throw padding->error("'padding' is for a tensor that has a 'file'");
+    tensor.padding = static_cast<Padding>(padding->choice({"poison", "zero"}));
+  }
+  if (const Field* address = field.find("address")) tensor.address = address->integer(0, UINT32_MAX);
+  const Field* base = field.find("view_of");
+  if (!base) return;
+  tensor.view_of = base->text();
+  for (const char* key : {"file", "fill", "address"}) {
+    if (field.find(key)) throw base->error("a view has no '{}' of its own; give that to '{}'", key, base->text());
+  }
+}
+
 TensorDeclaration read_tensor_declaration(const Field& field) {
-  field.allow_only({"shape", "dtype", "layout", "memory", "shard_cores", "shard_shape", "shard_orientation", "page_size",
-                    "collapsed", "file", "fill", "expect", "atol", "pcc"});
-  TensorDeclaration tensor{.name = field.key(), .has_shape = field.find("shape") != nullptr, .has_dtype = field.find("dtype") != nullptr, .where = field.where()};
+  field.allow_only({"shape", "dtype", "layout", "memory", "shard_cores", "shard_shape", "shard_orientation",
+                    "page_size", "collapsed", "file", "fill", "expect", "atol", "pcc", "padding", "view_of",
+                    "address"});
+  TensorDeclaration tensor{.name = field.key(),
+                           .has_shape = field.find("shape") != nullptr,
+                           .has_dtype = field.find("dtype") != nullptr,
+                           .where = field.where()};
   TensorSpec& spec = tensor.spec;
   if (tensor.has_shape) spec.shape = read_shape(field.at("shape"));
   if (tensor.has_dtype) spec.dtype = read_dtype(field.at("dtype"));
-  if (const Field* layout = field.find("layout")) spec.layout = static_cast<Layout>(layout->choice({kLayoutNames.begin(), kLayoutNames.end()}));
-  if (const Field* memory = field.find("memory")) spec.memory = static_cast<Memory>(memory->choice({kMemoryNames.begin(), kMemoryNames.end()}));
+  if (const Field* layout = field.find("layout"))
+    spec.layout = static_cast<Layout>(layout->choice({kLayoutNames.begin(), kLayoutNames.end()}));
+  if (const Field* memory = field.find("memory"))
+    spec.memory = static_cast<Memory>(memory->choice({kMemoryNames.begin(), kMemoryNames.end()}));
   if (const Field* page_size = field.find("page_size")) spec.page_size = page_size->integer(1, INT32_MAX);
   if (const Field* collapsed = field.find("collapsed")) spec.collapsed = collapsed->flag();
   read_sharding(field, spec);
+  read_placement(field, tensor);
 
   if (const Field* file = field.find("file")) tensor.file = read_path(*file);
   if (const Field* fill = field.find("fill")) {
     if (!tensor.file.empty()) throw fill->error("tensor '{}' has both 'file' and 'fill'; keep one", tensor.name);
-    tensor.fill = fill->as_integer() ? Scalar(fill->integer()) : fill->as_flag() ? Scalar(std::int64_t{fill->flag()}) : Scalar(fill->number());
+    tensor.fill = fill->as_integer() ? Scalar(fill->integer())
+                  : fill->as_flag()  ? Scalar(std::int64_t{fill->flag()})
+                                     : Scalar(fill->number());
   }
   if (const Field* expect = field.find("expect")) {
     read_limits(field, tensor.expect.emplace(read_expectation(*expect)));

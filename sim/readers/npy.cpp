@@ -139,19 +139,19 @@ HostTensor read_npy(const std::string& path) {
   return with_file(path, [](NpyFile& file) { return HostTensor{file.header().shape, file.read_all()}; });
 }
 
-void load_npy(const std::string& path, const DeviceTensor& tensor) {
+void load_npy(const std::string& path, const DeviceTensor& tensor, Padding padding) {
   with_file(path, [&](NpyFile& file) {
     if (file.header().shape != tensor.spec.shape) {
       throw bad_input("the array has shape {}, and tensor '{}' has {}; reshape one of them",
                       to_string(file.header().shape), tensor.name, to_string(tensor.spec.shape));
     }
-    if (file.header().fortran_order) return write_tensor(tensor, file.read_all());
+    if (file.header().fortran_order) return write_tensor(tensor, file.read_all(), padding);
     const WindowGrid windows(tensor.spec, kWindowValues);
     HostValues values;
     for (std::int64_t i = 0; i < windows.size(); ++i) {
       file.read(windows[i], tensor.spec.columns(), values);
       check_values_fit(values, tensor.spec.dtype);
-      write_window(tensor, windows[i], values);
+      write_window(tensor, windows[i], values, padding);
     }
   });
 }

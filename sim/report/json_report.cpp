@@ -5,11 +5,10 @@
 #include <nlohmann/json.hpp>
 
 #include "models/config/schema.hpp"
+#include "sim/report/explanation.hpp"
 
 namespace tilesim {
 namespace {
-
-double rounded(double value, double steps = 1e4) { return std::round(value * steps) / steps; }
 
 Json to_json(const TensorReport& tensor) {
   Json json{{"name", tensor.name},
@@ -93,16 +92,16 @@ Json maps_json(const Usage& usage) {
 
 void add_usage(Json& json, const StepReport& step, const ChipConfig& chip, bool maps) {
   const Usage& usage = step.usage;
-  std::int64_t tensor_bytes = 0, dram_bytes = 0;
+  std::int64_t tensor_bytes = 0;
   for (const auto* tensors : {&step.inputs, &step.outputs}) {
     for (const TensorReport& tensor : *tensors) tensor_bytes += tensor.bytes;
   }
-  for (const BankUsage& bank : usage.banks) dram_bytes += bank.bytes_read + bank.bytes_written;
   json["gbps"] = rounded(static_cast<double>(tensor_bytes) / chip.to_ns(usage.cycles), 100);
-  json["dram_bytes"] = dram_bytes;
+  json["dram_bytes"] = usage.dram_bytes();
   for (const Usage::Load& load : usage.loads(chip)) json["load"][load.name] = rounded(load.share);
   json["processors"] = processors_json(usage);
   json["units"] = units_json(usage);
+  add_explanation(json, step, chip);
   if (maps) json["maps"] = maps_json(usage);
 }
 
@@ -127,6 +126,8 @@ Json to_json(const StepReport& step, const ChipConfig& chip, bool maps) {
   if (step.multiply_adds > 0) json["multiply_adds"] = step.multiply_adds;
   for (const auto& [key, value] : step.details)
     std::visit([&, &key = key](const auto& held) { json["details"][key] = held; }, value);
+  for (const auto& [key, value] : step.attributes)
+    std::visit([&, &key = key](const auto& held) { json["attributes"][key] = held; }, value);
   if (step.usage.cycles > 0) add_usage(json, step, chip, maps);
   return json;
 }
@@ -219,6 +220,14 @@ Status status_of(const Json& report_or_step) {
     if (name == name_of(status)) return status;
   }
   return Status::Failed;
+}
+
+const Json* longest_step(const Json& steps) {
+  const Json* longest = nullptr;
+  for (const Json& step : steps) {
+    if (step["cycles"] > (longest ? (*longest)["cycles"] : Json(0))) longest = &step;
+  }
+  return longest;
 }
 
 std::string dump_json(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace) + "\n"; }

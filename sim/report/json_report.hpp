@@ -1,6 +1,7 @@
 // The report as JSON: what --json prints, and what every other rendering is made from.
 #pragma once
 
+#include <cmath>
 #include <nlohmann/json_fwd.hpp>
 #include <string>
 #include <vector>
@@ -22,7 +23,12 @@ Json assemble_report(const std::string& workload, std::vector<Json> programs, co
 // The report of a run that could not start.
 Json failed_report(const Error& error);
 
+// Figures are reported to a precision that means something.
+inline double rounded(double value, double steps = 1e4) { return std::round(value * steps) / steps; }
+
 Status status_of(const Json& report_or_step);
+// Null if none took a cycle.
+const Json* longest_step(const Json& steps);
 // Text that is not UTF-8 is mended rather than refused.
 std::string dump_json(const Json& value);
 

@@ -9,6 +9,7 @@
 #include "sim/program/op.hpp"
 #include "sim/program/tensor_spec.hpp"
 #include "sim/report/finding.hpp"
+#include "sim/report/track.hpp"
 #include "sim/report/usage.hpp"
 
 namespace tilesim {
@@ -16,6 +17,15 @@ namespace tilesim {
 struct LaunchReport {
   std::string name;
   Cycle cycles = 0;
+  std::vector<Track> timeline;
+};
+
+// Of a user's kernel: means over the cores that ran it.
+struct LineReport {
+  SourceLine where;
+  Processor processor{};
+  double cycles = 0;  // waits included
+  ByEnum<Stall, double> stalled{};
 };
 
 struct TensorReport {
@@ -48,6 +58,8 @@ struct StepReport {
   double multiply_adds = 0;
   std::optional<Fidelity> fidelity;  // of its last compute kernel
   Usage usage;
+  std::vector<LineReport> lines;
+  std::map<std::string, Attributes::Value> attributes;
   std::map<std::string, Attributes::Value> details;
 
   // Keeps the first failure.

@@ -70,6 +70,16 @@ std::string render_end_to_end(const Json& report) {
                      figure(report["end_to_end"]["pcc"], "{:.6f}"), figure(report["end_to_end"]["atol"], "{:.3g}"));
 }
 
+// Of the longest step.
+std::string render_why(const Json& steps, const Painter& paint) {
+  const Json* longest = longest_step(steps);
+  if (!longest) return {};
+  const std::string subject = steps.size() == 1 ? ""
+                                                : fmt::format("Longest step: {} on line {}. ", text_of(*longest, "op"),
+                                                              (*longest)["line"].get<int>());
+  return paint(subject + text_of(*longest, "why"), Colour::Dim) + "\n";
+}
+
 }  // namespace
 
 std::string render_summary(const Json& report, const Painter& paint) {
@@ -77,7 +87,7 @@ std::string render_summary(const Json& report, const Painter& paint) {
                    "bound", "engine", ">PCC", ">ATOL", "status"});
   for (const Json& step : report["steps"]) table.add_row(step_row(step, report["timing_only"]));
   return table.render(paint) + render_rankings(report, paint) + render_totals(report, paint) +
-         render_end_to_end(report);
+         render_end_to_end(report) + render_why(report["steps"], paint);
 }
 
 std::string render_problems(const Json& report, const Painter& paint) {

@@ -19,7 +19,8 @@ void Usage::add(const LaunchOutcome& launch, const ChipConfig& chip) {
       harts[processor].cores = std::max(harts[processor].cores, running[processor]);
       harts[processor].busy += hart.busy();
       total.harts[processor] += hart.busy();
-      for (std::size_t cause = 0; cause < hart.stalled.size(); ++cause) harts[processor].stalled[cause] += hart.stalled[cause];
+      for (std::size_t cause = 0; cause < hart.stalled.size(); ++cause)
+        harts[processor].stalled[cause] += hart.stalled[cause];
     }
   }
   cores_used = std::max(cores_used, used);
@@ -40,21 +41,40 @@ void Usage::add(const LaunchOutcome& launch, const ChipConfig& chip) {
 std::array<Usage::Load, 7> Usage::loads(const ChipConfig& chip) const {
   std::int64_t bank_bytes = 0;
   for (const BankUsage& bank : banks) bank_bytes = std::max(bank_bytes, bank.bytes_read + bank.bytes_written);
-  Cycle link = 0;
-  for (const auto& noc : links) {
-    for (const std::vector<Cycle>& port : noc) link = port.empty() ? link : std::max(link, std::ranges::max(port));
-  }
+  const Cycle link = busiest_link(chip).busy;
   Cycle hart = 0;
   ByEnum<Unit, Cycle> units{};
   for (const Core& core : cores) {
     hart = std::max(hart, std::ranges::max(core.harts));
     for (std::size_t unit = 0; unit < units.size(); ++unit) units[unit] = std::max(units[unit], core.units[unit]);
   }
-  const auto share = [&](auto busy) { return cycles == 0 ? 0 : static_cast<double>(busy) / static_cast<double>(cycles); };
+  const auto share = [&](auto busy) {
+    return cycles == 0 ? 0 : static_cast<double>(busy) / static_cast<double>(cycles);
+  };
   const auto of_unit = [&](Unit unit) { return Load{name_of(unit), share(units[unit])}; };
   const double bank = chip.to_cycles(static_cast<double>(bank_bytes) / (chip.dram.bank_gbps * chip.dram.efficiency));
   return {Load{"dram", share(bank)}, {"noc", share(link)}, of_unit(Unit::Unpack), of_unit(Unit::Math),
-          of_unit(Unit::Sfpu), of_unit(Unit::Pack), {"riscv", share(hart)}};
+          of_unit(Unit::Sfpu),       of_unit(Unit::Pack),  {"riscv", share(hart)}};
+}
+
+LinkUsage Usage::busiest_link(const ChipConfig& chip) const {
+  const int columns = chip.floorplan.routers.x;
+  LinkUsage busiest;
+  for (int noc = 0; noc < std::ssize(links); ++noc) {
+    for (std::size_t port = 0; port < kCountOf<Port>; ++port) {
+      const std::vector<Cycle>& busy = links[noc][port];
+      const auto router = static_cast<int>(std::ranges::max_element(busy) - busy.begin());
+      if (busy.empty() || busy[router] <= busiest.busy) continue;
+      busiest = {noc, {router % columns, router / columns}, static_cast<Port>(port), busy[router]};
+    }
+  }
+  return busiest;
+}
+
+std::int64_t Usage::dram_bytes() const {
+  std::int64_t bytes = 0;
+  for (const BankUsage& bank : banks) bytes += bank.bytes_read + bank.bytes_written;
+  return bytes;
 }
 
 const char* Usage::bound(const ChipConfig& chip) const {

@@ -32,10 +32,13 @@ struct Usage {
   // The most loaded of those, or "latency" if all of them mostly wait.
   const char* bound(const ChipConfig& chip) const;
 
+  LinkUsage busiest_link(const ChipConfig& chip) const;
+  std::int64_t dram_bytes() const;
+
   Cycle cycles = 0;
-  int cores_used = 0;  // in the launch with the most
-  ByProcessor<Hart> harts{};  // summed over the cores
-  std::vector<Core> cores;    // of the compute grid, row by row
+  int cores_used = 0;                                     // in the launch with the most
+  ByProcessor<Hart> harts{};                              // summed over the cores
+  std::vector<Core> cores;                                // of the compute grid, row by row
   std::array<ByEnum<Port, std::vector<Cycle>>, 2> links;  // busy, by NoC and port, then router row by row
   std::vector<BankUsage> banks;
 };

@@ -22,10 +22,19 @@ std::optional<std::int64_t> Allocator::allocate(std::int64_t bytes) {
   if (found == free_.end()) return std::nullopt;
   const auto [start, end] = *found;
   const std::int64_t address = from_ == From::Bottom ? start : end - bytes;
-  free_.erase(found);
+  allocate_at(address, bytes);
+  return address;
+}
+
+bool Allocator::allocate_at(std::int64_t address, std::int64_t bytes) {
+  bytes = round_up(bytes, alignment_);
+  const auto after = free_.upper_bound(address);
+  if (address % alignment_ != 0 || after == free_.begin() || std::prev(after)->second < address + bytes) return false;
+  const auto [start, end] = *std::prev(after);
+  free_.erase(start);
   if (start < address) free_[start] = address;
   if (address + bytes < end) free_[address + bytes] = end;
-  return address;
+  return true;
 }
 
 void Allocator::free(std::int64_t address, std::int64_t bytes) {

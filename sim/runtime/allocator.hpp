@@ -15,6 +15,8 @@ class Allocator {
   Allocator(std::int64_t begin, std::int64_t end, std::int64_t alignment, From from);
 
   std::optional<std::int64_t> allocate(std::int64_t bytes);
+  // False if any of it is taken.
+  bool allocate_at(std::int64_t address, std::int64_t bytes);
   void free(std::int64_t address, std::int64_t bytes);
 
   std::int64_t largest_free() const;

@@ -15,7 +15,8 @@ constexpr std::int64_t kKeptHostBytes = std::int64_t{96} << 20;
 }  // namespace
 
 struct DeviceMemory::Block {
-  Block(Allocator& allocator, std::int64_t address, std::int64_t bytes) : allocator(allocator), address(address), bytes(bytes) {}
+  Block(Allocator& allocator, std::int64_t address, std::int64_t bytes)
+      : allocator(allocator), address(address), bytes(bytes) {}
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
   ~Block() { allocator.free(address, bytes); }
@@ -40,18 +41,27 @@ DeviceMemory::~DeviceMemory() {
   for (int bank = 0; bank < banks; ++bank) release_pages(chip_.dram(bank).first(dram_high_water_));
 }
 
-TensorHandle DeviceMemory::allocate(const std::string& name, const TensorSpec& spec) {
+TensorHandle DeviceMemory::allocate(const std::string& name, const TensorSpec& spec, std::optional<std::int64_t> at) {
   DeviceTensor tensor{name, spec, lay_out(spec, chip_.config())};
   const bool in_dram = spec.memory == Memory::Dram;
   Allocator& allocator = in_dram ? dram_ : l1_;
   const std::int64_t bytes = tensor.layout.bank_bytes();
-  const auto address = allocator.allocate(bytes);
+  if (at && !allocator.allocate_at(*at, bytes)) {
+    throw workload_fault(
+        "tensor '{}' needs {} free bytes at its address {:#x}, a multiple of {}, and they are not; remove "
+        "'address' to have it placed",
+        name, bytes, *at, kBufferAlignment);
+  }
+  const auto address = at ? at : allocator.allocate(bytes);
   if (!address) {
-    const auto size = [](std::int64_t count) { return fmt::format("{} bytes ({})", count, human_bytes(static_cast<double>(count))); };
-    throw workload_fault("tensor '{}' ({} {}) does not fit {}: it needs {} in each of {} {}, which have {} free of {}; {}", name,
-                         to_string(spec.shape), name_of(spec.dtype), in_dram ? "DRAM" : "L1", size(bytes), tensor.layout.banks,
-                         in_dram ? "banks" : "cores", size(allocator.largest_free()), size(allocator.capacity()),
-                         in_dram ? "use a smaller tensor, or raise dram.bank_bytes" : "put it in DRAM, or spread it over more cores");
+    const auto size = [](std::int64_t count) {
+      return fmt::format("{} bytes ({})", count, human_bytes(static_cast<double>(count)));
+    };
+    throw workload_fault(
+        "tensor '{}' ({} {}) does not fit {}: it needs {} in each of {} {}, which have {} free of {}; {}", name,
+        to_string(spec.shape), name_of(spec.dtype), in_dram ? "DRAM" : "L1", size(bytes), tensor.layout.banks,
+        in_dram ? "banks" : "cores", size(allocator.largest_free()), size(allocator.capacity()),
+        in_dram ? "use a smaller tensor, or raise dram.bank_bytes" : "put it in DRAM, or spread it over more cores");
   }
   if (in_dram) dram_high_water_ = std::max(dram_high_water_, *address + bytes);
   return place(std::move(tensor), std::make_shared<Block>(allocator, *address, bytes));
@@ -60,13 +70,15 @@ TensorHandle DeviceMemory::allocate(const std::string& name, const TensorSpec& s
 TensorHandle DeviceMemory::view(const DeviceTensor& tensor, const std::string& name, const TensorSpec& spec) {
   DeviceTensor view{name, spec, lay_out(spec, chip_.config())};
   const std::shared_ptr<Block>& block = static_cast<const Entry&>(find(tensor.name)).block;
-  if ((spec.memory == Memory::Dram) != (tensor.spec.memory == Memory::Dram) || view.layout.bank_bytes() > block->bytes) {
-    throw std::logic_error(fmt::format("the view '{}' reaches outside tensor '{}'", name, tensor.name));
+  if ((spec.memory == Memory::Dram) != (tensor.spec.memory == Memory::Dram) ||
+      view.layout.bank_bytes() > block->bytes) {
+    throw bad_input("the view '{}' reaches outside tensor '{}'; give it the same memory, and no more bytes", name,
+                    tensor.name);
   }
-  return place(std::move(view), block);
+  return place(std::move(view), block, &find(tensor.name));
 }
 
-TensorHandle DeviceMemory::place(DeviceTensor tensor, std::shared_ptr<Block> block) {
+TensorHandle DeviceMemory::place(DeviceTensor tensor, std::shared_ptr<Block> block, const DeviceTensor* base) {
   tensor.address = static_cast<std::uint32_t>(block->address);
   for (int bank = 0; bank < tensor.layout.banks; ++bank) {
     const auto memory = tensor.spec.memory == Memory::Dram ? chip_.dram(bank) : chip_.l1(tensor.layout.cores[bank]);
@@ -77,11 +89,13 @@ TensorHandle DeviceMemory::place(DeviceTensor tensor, std::shared_ptr<Block> blo
     delete dead;
   });
   live_.push_back(entry.get());
+  if (on_placed) on_placed(*entry, base);
   return entry;
 }
 
 const DeviceTensor& DeviceMemory::find(const std::string& name) const {
-  const auto found = std::find_if(live_.rbegin(), live_.rend(), [&](const Entry* entry) { return entry->name == name; });
+  const auto found =
+      std::find_if(live_.rbegin(), live_.rend(), [&](const Entry* entry) { return entry->name == name; });
   if (found == live_.rend()) throw std::logic_error(fmt::format("tensor '{}' is not on the chip", name));
   return **found;
 }

@@ -1,7 +1,9 @@
 // Gives tensors their places in a chip's DRAM and L1. As in TT-Metalium, a tensor has one address in all its banks.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -25,7 +27,7 @@ class DeviceMemory {
   DeviceMemory& operator=(const DeviceMemory&) = delete;
 
   // Throws, with both sizes, if it does not fit.
-  TensorHandle allocate(const std::string& name, const TensorSpec& spec);
+  TensorHandle allocate(const std::string& name, const TensorSpec& spec, std::optional<std::int64_t> at = {});
   // The same bytes under another name and spec.
   TensorHandle view(const DeviceTensor& tensor, const std::string& name, const TensorSpec& spec);
 
@@ -37,10 +39,13 @@ class DeviceMemory {
   std::int64_t buffers_begin() const { return chip_.config().l1.reserved_bytes; }
   std::int64_t buffers_end() const { return l1_.lowest_used(); }
 
+  // Told of each new tensor and, if it is a view, of the one whose memory it shares.
+  std::function<void(const DeviceTensor& tensor, const DeviceTensor* base)> on_placed;
+
  private:
   struct Block;
   struct Entry;
-  TensorHandle place(DeviceTensor tensor, std::shared_ptr<Block> block);
+  TensorHandle place(DeviceTensor tensor, std::shared_ptr<Block> block, const DeviceTensor* base = nullptr);
 
   Chip& chip_;
   Allocator dram_;

@@ -53,6 +53,8 @@ Words compile_command(const KernelSpec& spec, const std::map<std::string, std::s
   command.insert(command.end(), {"-iprefix", ""});
   for (const std::string& folder : spec.include_paths)
     command.insert(command.end(), {"-iwithprefixbefore", full_path(folder)});
+  // Last, so that copies of the built-in kernels' headers come before the originals.
+  command.insert(command.end(), {"-iwithprefixbefore", resource_folder() + "/kernels/builtin"});
   command.insert(command.end(),
                  {"-fmax-errors=10", "-include", "tilesim/prelude.h", "-x", "c++", full_path(spec.source), "-x", "none",
                   runtime_object(), "-T", linker_script(), "-lgcc"});

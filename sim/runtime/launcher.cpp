@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/runtime/launch_probes.hpp"
 #include "sim/runtime/write_tracker.hpp"
 
 namespace tilesim {
@@ -10,20 +11,25 @@ namespace {
 // Two seconds of a chip's time.
 constexpr Cycle kDefaultMaxCycles = 2'000'000'000;
 
-std::string describe(const Site& site) { return fmt::format("core ({}, {}) {}", site.core.x, site.core.y, name_of(site.processor)); }
+std::string describe(const Site& site) {
+  return fmt::format("core ({}, {}) {}", site.core.x, site.core.y, name_of(site.processor));
+}
 
 Finding explain_hang(const LaunchContext& context, const LaunchOutcome& outcome) {
   constexpr std::size_t kMostListed = 12;
   const bool deadlocked = outcome.ending == Ending::Deadlocked;
   Finding finding{deadlocked ? "deadlock" : "max-cycles", Severity::Error,
                   deadlocked ? fmt::format("deadlock at cycle {}", outcome.cycles)
-                             : fmt::format("not finished after {} cycles; raise --max-cycles if that is expected", context.bound.launch.max_cycles)};
+                             : fmt::format("not finished after {} cycles; raise --max-cycles if that is expected",
+                                           context.bound.launch.max_cycles)};
   std::set<std::pair<std::size_t, std::uint32_t>> listed;
   for (const Waiter& waiter : outcome.waiters) {
     if (listed.size() == kMostListed || !listed.emplace(waiter.site.kernel, waiter.site.pc).second) continue;
     const SourceLine where = context.line_of(waiter.site);
-    finding.message += fmt::format("\n  {} at {}:{} waits for {}", describe(waiter.site), where.file, where.line, waiter.description);
-    if (listed.size() == 1) finding = {finding.rule, finding.severity, finding.message, where, waiter.site.core, waiter.site.processor};
+    finding.message +=
+        fmt::format("\n  {} at {}:{} waits for {}", describe(waiter.site), where.file, where.line, waiter.description);
+    if (listed.size() == 1)
+      finding = {finding.rule, finding.severity, finding.message, where, waiter.site.core, waiter.site.processor};
   }
   return finding;
 }
@@ -31,7 +37,8 @@ Finding explain_hang(const LaunchContext& context, const LaunchOutcome& outcome)
 Finding explain(const LaunchContext& context, const LaunchOutcome& outcome) {
   if (outcome.ending != Ending::Faulted) return explain_hang(context, outcome);
   const Fault& fault = outcome.fault;
-  return {fault.rule, Severity::Error, describe(fault.site) + " " + fault.message, context.line_of(fault.site), fault.site.core, fault.site.processor};
+  return {fault.rule,      Severity::Error,     describe(fault.site) + " " + fault.message, context.line_of(fault.site),
+          fault.site.core, fault.site.processor};
 }
 
 }  // namespace
@@ -40,8 +47,8 @@ SourceLine LaunchContext::line_of(const Site& site) const {
   return bound.binaries[site.kernel][static_cast<std::size_t>(site.processor)]->line_of(site.pc);
 }
 
-void Launcher::tell_loaded(const DeviceTensor& tensor) const {
-  for (RunListener* listener : options_.listeners) listener->loaded(tensor);
+void Launcher::tell_loaded(const DeviceTensor& tensor, Padding padding) const {
+  for (RunListener* listener : options_.listeners) listener->loaded(tensor, padding);
 }
 
 std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_data, StepReport& step) {
@@ -57,6 +64,7 @@ std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_d
   Observers observers;
   std::optional<WriteTracker> writes;
   if (is_users) observers.add(writes.emplace(memory_.live_tensors(), chip()));
+  LaunchProbes probes(context, options_, observers);
   for (RunListener* listener : options_.listeners) listener->launching(context, observers);
   const LaunchOutcome outcome = chip_.run(bound.launch, observers);
   for (RunListener* listener : options_.listeners) listener->launched(context, outcome);
@@ -64,6 +72,7 @@ std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_d
 
   step.launches.push_back({program.name, outcome.cycles});
   step.usage.add(outcome, chip());
+  probes.report(outcome, step);
   for (const KernelSpec& kernel : program.kernels) {
     if (kernel.type == KernelType::Compute) step.fidelity = kernel.compute.math_fidelity;
   }

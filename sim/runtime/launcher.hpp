@@ -4,6 +4,7 @@
 #include <set>
 #include <string>
 
+#include "sim/program/program.hpp"
 #include "sim/report/report.hpp"
 #include "sim/runtime/bind_launch.hpp"
 #include "sim/runtime/run_options.hpp"
@@ -24,11 +25,15 @@ struct LaunchContext {
 class RunListener {
  public:
   virtual ~RunListener() = default;
+  // A timing-only run starts a program again when it finds that some steps need data.
+  virtual void starting(const Program& /*program*/) {}
+  // A view shares the memory of `base`, which is otherwise null.
+  virtual void placed(const DeviceTensor& /*tensor*/, const DeviceTensor* /*base*/) {}
   // May add observers, which must last until launched().
   virtual void launching(const LaunchContext& /*launch*/, Observers& /*observers*/) {}
   virtual void launched(const LaunchContext& /*launch*/, const LaunchOutcome& /*outcome*/) {}
   // The host has put data into the tensor: an input, or an operand that an op has laid out beforehand.
-  virtual void loaded(const DeviceTensor& /*tensor*/) {}
+  virtual void loaded(const DeviceTensor& /*tensor*/, Padding /*padding*/) {}
 };
 
 // Thrown when a launch of a timing-only run turns out to need tensor values.
@@ -44,7 +49,7 @@ class Launcher {
 
   const ChipConfig& chip() const { return chip_.config(); }
   DeviceMemory& memory() const { return memory_; }
-  void tell_loaded(const DeviceTensor& tensor) const;
+  void tell_loaded(const DeviceTensor& tensor, Padding padding) const;
 
  private:
   Chip& chip_;

@@ -38,11 +38,12 @@ class ChipLowering final : public Lowering {
     return *owned_.emplace_back(memory().allocate(name_for(purpose), spec));
   }
 
-  const DeviceTensor& prepared(const std::string& purpose, const TensorSpec& spec, const std::function<HostValues()>& values) override {
+  const DeviceTensor& prepared(const std::string& purpose, const TensorSpec& spec,
+                               const std::function<HostValues()>& values) override {
     const DeviceTensor& tensor = temporary(purpose, spec);
     if (step_.with_data) {
       write_tensor(tensor, values(), Padding::Zero);
-      step_.launcher.tell_loaded(tensor);
+      step_.launcher.tell_loaded(tensor, Padding::Zero);
     }
     return tensor;
   }
@@ -66,7 +67,9 @@ class ChipLowering final : public Lowering {
 
  private:
   DeviceMemory& memory() const { return step_.launcher.memory(); }
-  std::string name_for(const std::string& purpose) { return fmt::format("{}.{}.{}", step_.report.name, purpose, step_.tensors_made++); }
+  std::string name_for(const std::string& purpose) {
+    return fmt::format("{}.{}.{}", step_.report.name, purpose, step_.tensors_made++);
+  }
 
   StepState& step_;
   const Op& op_;
@@ -79,7 +82,8 @@ class ChipLowering final : public Lowering {
 
 }  // namespace
 
-void lower_op(const Op& op, const TensorRefs& inputs, const DeviceTensor& output, bool with_data, Launcher& launcher, StepReport& step) {
+void lower_op(const Op& op, const TensorRefs& inputs, const DeviceTensor& output, bool with_data, Launcher& launcher,
+              StepReport& step) {
   StepState state{launcher, step, with_data};
   step.engine = ChipLowering(state, op, inputs, output).lower();
 }

@@ -31,11 +31,13 @@ class Planner {
   explicit Planner(const Program& program)
       : program_(program),
         // A kernel could write through a view, and change two tensors at once.
-        allows_views_(std::ranges::all_of(program.steps, [](const Step& step) { return std::holds_alternative<Op>(step.work); })) {
+        allows_views_(std::ranges::all_of(program.steps,
+                                          [](const Step& step) { return std::holds_alternative<Op>(step.work); })) {
     for (const TensorDeclaration& declaration : program.tensors) plan_.tensors[declaration.name] = {declaration};
   }
 
   Plan make() {
+    guarded([&] { list_views(); });
     for (index_ = 0; index_ < program_.steps.size(); ++index_) {
       guarded([&] { plan_step(program_.steps[index_]); });
     }
@@ -69,7 +71,9 @@ class Planner {
     TensorDeclaration& declaration = tensor.declaration;
     if (!declaration.has_shape || !declaration.has_dtype) {
       if (declaration.file.empty()) {
-        throw bad_input("tensor '{}' is read before it is written, so it needs a '{}'", name, declaration.has_shape ? "dtype" : "shape").at(declaration.where);
+        throw bad_input("tensor '{}' is read before it is written, so it needs a '{}'", name,
+                        declaration.has_shape ? "dtype" : "shape")
+            .at(declaration.where);
       }
       if (!declaration.has_shape) declaration.spec.shape = read_npy_shape(declaration.file);
       if (!declaration.has_dtype) declaration.spec.dtype = read_npy_dtype(declaration.file);
@@ -77,10 +81,38 @@ class Planner {
     return current_[name] = declaration.spec;
   }
 
+  // To name a view is to use its base. With a base come those of its views that must be checked in the end.
+  void add_aliases(std::vector<std::string>& uses, const Op* op) const {
+    const auto has = [&](const std::string& name) { return std::ranges::count(uses, name) > 0; };
+    for (const TensorDeclaration* view : views_) {
+      if (op && (has(view->name) || op->output == view->name || op->output == view->view_of)) {
+        throw bad_input("only kernel steps may use the view '{}', or write its base; use 'reshape' between ops",
+                        view->name);
+      }
+      if (has(view->name) && !has(view->view_of)) uses.push_back(view->view_of);
+    }
+    for (const TensorDeclaration* view : views_) {
+      if (!op && view->expect && has(view->view_of) && !has(view->name)) uses.push_back(view->name);
+    }
+  }
+
+  void list_views() {
+    for (const TensorDeclaration& tensor : program_.tensors) {
+      if (tensor.view_of.empty()) continue;
+      const auto base = plan_.tensors.find(tensor.view_of);
+      if (base == plan_.tensors.end() || !base->second.declaration.view_of.empty()) {
+        throw bad_input("'view_of' must name a declared tensor that is no view itself, not '{}'", tensor.view_of)
+            .at(tensor.where);
+      }
+      views_.push_back(&tensor);
+    }
+  }
+
   void plan_step(const Step& step) {
     PlannedStep& planned = plan_.steps.emplace_back();
     const Op* op = std::get_if<Op>(&step.work);
     planned.uses = op ? op->inputs : tensors_named_by(std::get<KernelProgram>(step.work));
+    add_aliases(planned.uses, op);
     for (const std::string& name : planned.uses) planned.inputs.push_back(read(name, index_));
     if (!op) return;
 
@@ -108,7 +140,9 @@ class Planner {
     for (const auto& [name, tensor] : plan_.tensors) {
       if (!tensor.declaration.expect) continue;
       if (!current_.contains(name)) {
-        throw bad_input("tensor '{}' has an 'expect', but no step names it; pass it to a kernel as {{address: {}}}", name, name).at(tensor.declaration.where);
+        throw bad_input("tensor '{}' has an 'expect', but no step names it; pass it to a kernel as {{address: {}}}",
+                        name, name)
+            .at(tensor.declaration.where);
       }
       if (tensor.declaration.expect->op) expected.push_back(&tensor);
     }
@@ -127,7 +161,8 @@ class Planner {
     for (const std::string& input : op.inputs) inputs.push_back(read(input, tensor.last_step));
     const Shape shape = infer_output(op, inputs).shape, &own = current_[tensor.declaration.name].shape;
     if (shape != own) {
-      throw bad_input("'expect' gives shape {}, but '{}' is {}", to_string(shape), tensor.declaration.name, to_string(own));
+      throw bad_input("'expect' gives shape {}, but '{}' is {}", to_string(shape), tensor.declaration.name,
+                      to_string(own));
     }
     suit_inputs(op, inputs);
   } catch (const Error& error) {
@@ -156,6 +191,7 @@ class Planner {
 
   const Program& program_;
   bool allows_views_;
+  std::vector<const TensorDeclaration*> views_;  // those that the program declares
   Plan plan_;
   std::size_t index_ = 0;
   std::map<std::string, TensorSpec> current_;

@@ -51,6 +51,10 @@ class Pass {
         launcher_(chip, memory_, options, report_.findings) {}
 
   ProgramReport run() {
+    for (RunListener* listener : options_.listeners) listener->starting(program_);
+    memory_.on_placed = [this](const DeviceTensor& tensor, const DeviceTensor* base) {
+      for (RunListener* listener : options_.listeners) listener->placed(tensor, base);
+    };
     for (index_ = 0; index_ < program_.steps.size(); ++index_) {
       const Step& step = program_.steps[index_];
       StepReport& report = report_.steps.emplace_back(blank_report(step));
@@ -100,7 +104,10 @@ class Pass {
   // A tensor takes its place at its first use.
   const DeviceTensor& place(const std::string& name) try {
     TensorHandle& tensor = tensors_[name];
-    if (!tensor) tensor = memory_.allocate(name, plan_.tensors.at(name).declaration.spec);
+    if (tensor) return *tensor;
+    const TensorDeclaration& declared = plan_.tensors.at(name).declaration;
+    tensor = declared.view_of.empty() ? memory_.allocate(name, declared.spec, declared.address)
+                                      : memory_.view(place(declared.view_of), name, declared.spec);
     return *tensor;
   } catch (const Error& error) {
     throw error.at(plan_.tensors.at(name).declaration.where);
@@ -117,10 +124,11 @@ class Pass {
 
   void fill(const DeviceTensor& tensor, const PlannedTensor& planned) {
     const TensorDeclaration& declaration = planned.declaration;
+    if (!declaration.view_of.empty()) return;
     const std::optional<Expectation>& expect = declaration.expect;
     const bool expects_of_itself = expect && expect->op && std::ranges::count(expect->op->inputs, tensor.name) > 0;
     if (!declaration.file.empty()) {
-      load_npy(declaration.file, tensor);
+      load_npy(declaration.file, tensor, declaration.padding);
     } else if (declaration.fill) {
       fill_tensor(tensor, *declaration.fill);
     } else if (declaration.constant) {
@@ -131,7 +139,7 @@ class Pass {
       generate_tensor(tensor, planned.profile, options_.seed);
     }
     if (expects_of_itself && verifies()) first_contents_.try_emplace(tensor.name, tensor);
-    launcher_.tell_loaded(tensor);
+    launcher_.tell_loaded(tensor, declaration.padding);
   }
 
   void run_op(const Op& op, const PlannedStep& planned, StepReport& report) {
@@ -146,11 +154,13 @@ class Pass {
     }
     const DeviceTensor& output =
         *(tensors_[op.output] = planned.is_view ? memory_.view(*inputs[0], op.output, planned.output)
-                                                : memory_.allocate(op.output, planned.output));
+                                                : memory_.allocate(op.output, planned.output,
+                                                                   plan_.tensors.at(op.output).declaration.address));
     filled_.insert(op.output);
     // Only now that all are known to fit.
     for (const std::string& name : op.inputs) use(name);
     written_.insert(op.output);
+    report.attributes = op.attributes.values();
     report.outputs.push_back(describe(output));
     if (const auto& count = find_op(op.name).multiply_adds)
       report.multiply_adds = count(op, planned.inputs, output.spec.shape);

@@ -21,7 +21,11 @@ constexpr std::int64_t kBaseHostBytes = std::int64_t{128} << 20;
 class WorkloadRunner {
  public:
   WorkloadRunner(const Workload& workload, const ChipConfig& config, const WorkloadRun& run)
-      : workload_(workload), config_(config), run_(run), reports_(workload.size()), available_(available_host_bytes()) {}
+      : workload_(workload),
+        config_(config),
+        run_(run),
+        reports_(workload.size()),
+        available_(available_host_bytes()) {}
 
   std::vector<Json> run() {
     std::map<std::string_view, std::size_t> first_of;
@@ -57,7 +61,9 @@ class WorkloadRunner {
     return 0;  // running it gives the same error, in its place
   }
 
-  std::int64_t host_bytes(const Job& job) const { return kBaseHostBytes + (run_.options.timing_only ? 0 : job.device_bytes); }
+  std::int64_t host_bytes(const Job& job) const {
+    return kBaseHostBytes + (run_.options.timing_only ? 0 : job.device_bytes);
+  }
 
   void admit(std::size_t index) {
     const Program& program = workload_[index];
@@ -65,8 +71,10 @@ class WorkloadRunner {
     // What does not fit the chip either gets that answer, from its allocator.
     const bool fits_chip = job.device_bytes <= config_.dram.banks * config_.dram.bank_bytes;
     if (fits_chip && job.device_bytes > kBaseHostBytes && host_bytes(job) > std::max(available_, kBaseHostBytes)) {
-      const Error error = workload_fault("its tensors need {} of the host's memory, and {} is available; --timing-only gives "
-                                         "the cycles without the data", human_bytes(job.device_bytes), human_bytes(available_));
+      const Error error = workload_fault(
+          "its tensors need {} of the host's memory, and {} is available; --timing-only gives "
+          "the cycles without the data",
+          human_bytes(job.device_bytes), human_bytes(available_));
       reports_[index] = json_of(refuse_program(program, error), program);
       return;
     }
@@ -80,6 +88,7 @@ class WorkloadRunner {
   Json simulate(const Job& job, int threads, const std::function<void(double)>& progress) {
     RunOptions options = run_.options;
     options.jobs = threads;
+    options.profile_lines |= run_.maps;
     options.progress = progress;
     if (!chip_) {
       chip_ = std::make_unique<Chip>(config_, run_.make_bank);
@@ -101,7 +110,8 @@ class WorkloadRunner {
   void simulate() {
     const int workers = run_.options.jobs;
     if (jobs_.size() < 2 || workers == 1 || !run_.options.listeners.empty()) {
-      for (const Job& job : jobs_) finish(job, simulate(job, workers, [&](double share) { show_progress(job, share); }));
+      for (const Job& job : jobs_)
+        finish(job, simulate(job, workers, [&](double share) { show_progress(job, share); }));
       return;
     }
     Jobs jobs;
@@ -117,7 +127,9 @@ class WorkloadRunner {
 
   void copy_results(std::size_t repeat, std::size_t first) {
     const Program &original = workload_[first], &copy = workload_[repeat];
-    const auto place = [](const Program& program) { return fmt::format("{}:{}:", program.where.file, program.where.line); };
+    const auto place = [](const Program& program) {
+      return fmt::format("{}:{}:", program.where.file, program.where.line);
+    };
     for (Json& step : (reports_[repeat] = reports_[first])["steps"]) {
       step["line"] = copy.where.line;
       if (const std::string message = step.value("message", ""); message.starts_with(place(original))) {
@@ -127,7 +139,8 @@ class WorkloadRunner {
     const fs::path out = run_.options.out;
     if (out.empty() || run_.options.timing_only || !fs::exists(out / original.folder)) return;
     for (const fs::directory_entry& file : fs::directory_iterator(out / original.folder)) {
-      write_file(out / copy.folder / file.path().filename(), [&](std::ostream& to) { to << std::ifstream(file.path(), std::ios::binary).rdbuf(); });
+      write_file(out / copy.folder / file.path().filename(),
+                 [&](std::ostream& to) { to << std::ifstream(file.path(), std::ios::binary).rdbuf(); });
     }
   }
 
