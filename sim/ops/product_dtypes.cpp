@@ -6,6 +6,7 @@
 #include "sim/ops/activation.hpp"
 #include "sim/ops/conform.hpp"
 #include "sim/ops/program_parts.hpp"
+#include "sim/ops/riscv.hpp"
 
 namespace tilesim {
 namespace {
@@ -92,7 +93,7 @@ void lower_product(Lowering& lowering, std::int64_t depth, bool bias_is_a_row, v
     const DType exact_integer = value_bits(lowering.output().spec.dtype) > 32 || !on_matrix ? DType::I64 : DType::I32;
     return lower_in_steps(lowering, !is_float(left) ? exact_integer : on_matrix ? DType::F32 : DType::F64);
   }
-  if (!on_matrix) throw not_modelled("{} on {} is not modelled", lowering.op().name, name_of(left));
+  if (!on_matrix) return lower_product_on_riscv(lowering);
   on_matrix_unit(lowering);
 }
 

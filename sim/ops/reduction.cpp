@@ -6,6 +6,7 @@
 #include "sim/ops/conform.hpp"
 #include "sim/ops/op_definition.hpp"
 #include "sim/ops/pass_list.hpp"
+#include "sim/ops/riscv.hpp"
 #include "sim/program/op_meaning.hpp"
 
 namespace tilesim {
@@ -76,11 +77,13 @@ Shape infer_reduced(const Op& op, const Shape& shape) {
 }
 
 // A 64-bit output is cast from the 32-bit result, which must then be one that cannot have overflowed.
-DType work_type(const Lowering& lowering, bool may_overflow) {
+bool needs_64_bits(const Lowering& lowering, bool may_overflow) {
+  return value_bits(lowering.input(0).spec.dtype) == 64 ||
+         (may_overflow && value_bits(lowering.output().spec.dtype) == 64);
+}
+
+DType work_type(const Lowering& lowering) {
   const DType input = lowering.input(0).spec.dtype, output = lowering.output().spec.dtype;
-  if (value_bits(input) == 64 || (may_overflow && value_bits(output) == 64)) {
-    throw not_modelled("{} in 64 bits is not modelled; use tensors of up to 32 bits", lowering.op().name);
-  }
   return arithmetic_type({input, value_bits(output) == 64 ? input : output});
 }
 
@@ -133,7 +136,8 @@ void launch_fold(Lowering& lowering, const Reduction& reduction, DType work, con
 
 void lower_reduction(const Reduction& reduction, Lowering& lowering) {
   const bool may_overflow = reduction.floats.combine == add || reduction.floats.combine == multiply;
-  const DType natural = work_type(lowering, may_overflow);
+  if (needs_64_bits(lowering, may_overflow)) return lower_reduction_on_riscv(lowering);
+  const DType natural = work_type(lowering);
   const DType work = reduction.kind == Reduction::Kind::Plain ? natural : DType::F32;
   const DeviceTensor* input = &as_tiles(lowering, lowering.input(0));
   const Shape shape = input->spec.shape;
@@ -192,7 +196,7 @@ Inferred infer_argmax(const Op& op, const InputSpecs& inputs) {
 }
 
 void lower_argmax(Lowering& lowering) {
-  work_type(lowering, false);
+  if (needs_64_bits(lowering, false)) throw not_modelled("argmax of f64 or i64 is not modelled; typecast its input");
   const TensorSpec& spec = lowering.input(0).spec;
   Dims dims = dims_of(lowering.op(), spec.shape);
   const DeviceTensor* input = nullptr;
@@ -237,7 +241,8 @@ OpDefinition scan_op(const std::string& name, const Reduction& reduction) {
     return Inferred{inputs[0].shape, inputs[0].dtype};
   };
   const auto lower = [&reduction](Lowering& lowering) {
-    const DType work = work_type(lowering, true);
+    if (needs_64_bits(lowering, true)) return lower_scan_on_riscv(lowering);
+    const DType work = work_type(lowering);
     const DeviceTensor& input = as_tiles(lowering, lowering.input(0));
     const TileSpace space(input.spec.shape, dims_of(lowering.op(), input.spec.shape));
     lowering.set_engine("vector");

@@ -183,7 +183,9 @@ Value Site::optional_operand(std::size_t place) const {
 void Site::set_result(std::size_t index, Value value) const {
   const Type& type = result_type(index);
   if (type.kind != Type::Kind::Other) {
-    if (!type.admits(value->shape()) || (!type.encoding && value->dtype() != type.dtype())) {
+    // In the body of a linalg op, a scalar stands for a whole tensor.
+    const bool fits = type.kind == Type::Kind::Scalar || type.admits(value->shape());
+    if (!fits || (!type.encoding && value->dtype() != type.dtype())) {
       throw bad_input("its result is declared as {}, but its operands give {} of {}", type.text,
                       to_string(value->shape()), name_of(value->dtype()));
     }
