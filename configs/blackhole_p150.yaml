@@ -20,7 +20,7 @@ dram:
   bank_bytes: 4294967296            # ISA
   bank_gbps: 64                     # ISA: 512 GB/s in all
   efficiency: 0.99                  # CARD: 47 B a cycle sustained
-  read_latency_ns: 110              # fit: NOC, one small read
+  read_latency_ns: 90               # fit: NOC, one small read
   write_latency_ns: 30              # fit: NOC, one small write
   burst_bytes: 64                   # ISA: GDDR6, two channels side by side
   read_alignment: 64                # SOC
@@ -30,7 +30,7 @@ noc:
   max_packet_bytes: 16384           # SOC
   link_efficiency: 0.975            # NOC: 62.1 B a cycle in long writes
   read_issue_cycles: 25             # NOC
-  write_issue_cycles: 19            # NOC
+  write_issue_cycles: 21            # NOC
 
 riscv:
   multiply_cycles: 1                # ISA: pipelined

@@ -51,8 +51,7 @@ struct NocConfig {
   double link_efficiency = 0;
   Cycle hop_cycles = 0;
   Cycle port_cycles = 0;
-  std::int64_t queued_writes = 0;
-  std::int64_t outstanding_reads = 0;
+  std::int64_t queued_responses = 0;
   Cycle read_issue_cycles = 0;
   Cycle write_issue_cycles = 0;
   Cycle multicast_issue_cycles = 0;

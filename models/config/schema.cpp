@@ -46,7 +46,7 @@ void add_memories(KeyList& list, L1Config& l1, DramConfig& dram) {
   list.add("l1.bytes", &l1.bytes, "bytes", 2 * abi::kControlEnd, 1 << 28, "SRAM of each core");
   list.add("l1.reserved_bytes", &l1.reserved_bytes, "bytes", abi::kControlEnd, 1 << 28, "taken by firmware, kernel code and arguments");
   list.rate("l1.noc_read_bytes_per_cycle", l1.noc_read_bytes_per_cycle, "bytes a cycle", "at which a core answers NoC reads");
-  list.cycles("l1.noc_cycles", l1.noc_cycles, "for a NoC interface to reach L1 and turn a request into its answer");
+  list.cycles("l1.noc_cycles", l1.noc_cycles, "from a packet's last flit to its being in L1");
   list.add("dram.banks", &dram.banks, "banks", 1, 1024, "a new count places the banks anew");
   list.add("dram.bank_bytes", &dram.bank_bytes, "bytes", 1 << 16, 0x1p32, "capacity of each bank");
   list.add("dram.bank_gbps", &dram.bank_gbps, "GB/s", 0.01, 100000, "peak rate of each bank");
@@ -67,8 +67,7 @@ void add_noc(KeyList& list, NocConfig& noc) {
   list.add("noc.link_efficiency", &noc.link_efficiency, "fraction", 0.01, 1, "of cycles in which a stream moves a flit");
   list.cycles("noc.hop_cycles", noc.hop_cycles, "from one router to the next", 1);
   list.cycles("noc.port_cycles", noc.port_cycles, "between a router and its node, each way", 1);
-  list.add("noc.queued_writes", &noc.queued_writes, "packets", 1, 256, "that a processor may have waiting to leave");
-  list.add("noc.outstanding_reads", &noc.outstanding_reads, "packets", 1, 256, "that a processor may have asked for and not received");
+  list.add("noc.queued_responses", &noc.queued_responses, "packets", 1, 4096, "that a node may owe before read requests back up into the NoC");
   list.cycles("noc.read_issue_cycles", noc.read_issue_cycles, "for a processor to fill in a read command", 1);
   list.cycles("noc.write_issue_cycles", noc.write_issue_cycles, "to fill in a write or an atomic", 1);
   list.cycles("noc.multicast_issue_cycles", noc.multicast_issue_cycles, "to fill in a multicast", 1);

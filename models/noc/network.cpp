@@ -19,11 +19,12 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
       listener_(listener),
       flit_bytes_(config.noc.flit_bytes),
       buffer_flits_(config.noc.channel_buffer_flits),
+      slack_flits_(std::max<Cycle>(config.noc.channel_buffer_flits - config.noc.hop_cycles, config.noc.hop_cycles)),
       cycles_per_flit_(1 / config.noc.link_efficiency),
       hop_cycles_(config.noc.hop_cycles),
       port_cycles_(config.noc.port_cycles),
       links_(topology_.router_count() * kPorts),
-      channel_memory_(links_.size() * 2 * kClasses * sizeof(Channel), SparseMemory::Pages::Small),
+      channel_memory_(links_.size() * 4 * kClasses * sizeof(Channel), SparseMemory::Pages::Small),
       channels_(reinterpret_cast<Channel*>(channel_memory_.bytes().data())),
       multicasters_(topology_.router_count()) {
   for (int index = 0; index < std::ssize(links_); ++index) {
@@ -34,7 +35,7 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
     links_[index] = {.onward = topology_.index_of(to) * kPorts,
                      .straight = link_of(to, port),
                      .latency = static_cast<std::int32_t>(port < Port::Inject ? hop_cycles_ : port_cycles_),
-                     .crossing = wraps ? static_cast<std::int32_t>(links_.size()) : 0};
+                     .crossing = wraps ? 2 * static_cast<std::int32_t>(links_.size()) : 0, .is_exit = port == Port::Eject};
   }
 }
 
@@ -55,7 +56,8 @@ inline void Network::steer(Packet& packet, const Link& link) const {
   const Leg leg = packet.legs[packet.next_leg++];
   packet.link = link.onward + static_cast<int>(leg.port);
   packet.hops_left = leg.hops - 1;
-  packet.channel_base = packet.channel_class * 2 * static_cast<int>(links_.size());
+  packet.may_use_buddy = packet.channel_class == kResponseClass && leg.port != Port::Eject;
+  packet.channel_base = packet.channel_class * 4 * static_cast<int>(links_.size());
 }
 
 // The tail is late under the head, and so also behind it, by as much as the buffers between do not absorb.
@@ -63,7 +65,7 @@ inline void Network::hold_back(Packet& packet) const {
   Cycle tail = packet.newest->free_at;
   for (Channel* channel = packet.newest; channel != packet.oldest;) {
     channel = channel->behind;
-    tail -= buffer_flits_;
+    tail -= slack_flits_;
     if (channel->free_at >= tail) break;
     channel->free_at = tail;
   }
@@ -73,27 +75,27 @@ inline void Network::release_oldest(Packet& packet) {
   Channel& channel = *packet.oldest;
   packet.oldest = channel.ahead;
   channel.ahead = nullptr;
-  if (&channel == packet.injected_on) listener_.sent(packet, std::max(channel.free_at, calendar_.now()));
-  if (Packet* last = channel.last_waiter) {
+  if (&channel == packet.injected_on) {
+    packet.injected_on = nullptr;
+    listener_.sent(packet, std::max(channel.free_at, calendar_.now()));
+  }
+  Channel& queue = channel.is_buddy ? (&channel)[-1] : channel;
+  if (Packet* last = queue.last_waiter) {
     Packet& first = *last->next_waiter;
     last->next_waiter = first.next_waiter;
-    if (&first == last) channel.last_waiter = nullptr;
+    if (&first == last) queue.last_waiter = nullptr;
     // It is the holder from here on, though it takes the link only when its turn comes.
     channel.ahead = &channel;
+    first.granted = &channel;
     first.head = std::max({first.head, channel.free_at, calendar_.now()});
-    first.action = [](Event& event) {
-      auto& granted = static_cast<Packet&>(event);
-      granted.action = head_arrives;
-      granted.network->claim(granted, granted.network->channels_[granted.channel_base + granted.link]);
-    };
+    first.action = turn_comes;
     calendar_.schedule(first, first.head);
   }
 }
 
-void Network::deliver(Packet& packet, Cycle head) {
-  const Cycle drained = listener_.arriving(packet, head, packet.tail);
-  if (drained > packet.tail) {
-    packet.newest->free_at += drained - packet.tail;
+void Network::drain(Packet& packet, Cycle time) {
+  if (time > packet.tail) {
+    packet.newest->free_at += time - packet.tail;
     hold_back(packet);
   }
   for (bool last = false; !last; release_oldest(packet)) last = packet.oldest == packet.newest;
@@ -116,21 +118,46 @@ inline void Network::claim(Packet& packet, Channel& channel) {
     if (shared > packet.tail) hold_back(packet);
     if ((packet.buffered += buffer_flits_) >= 0) release_oldest(packet);
   } else {
-    packet.newest = packet.oldest = packet.injected_on = &channel;
-    channel.free_at = std::max(shared, start + packet.source_cycles);
+    packet.newest = packet.oldest = &channel;
+    channel.free_at = std::max({shared, start + packet.source_cycles, packet.tail});
+    if (packet.resting_in) {
+      packet.resting_in->resting_flits -= packet.flits;
+    } else {
+      packet.injected_on = &channel;
+    }
   }
   packet.head = start + link.latency;
   packet.tail = channel.free_at + link.latency;
-  if (packet.link % kPorts == static_cast<int>(Port::Eject)) return deliver(packet, packet.head);
+  if (link.is_exit) {
+    const Cycle drained = listener_.arriving(packet, packet.head, packet.tail);
+    return drained == kNever ? void() : drain(packet, drained);
+  }
+  // A short packet that fits behind those already in the next buffer holds nothing.
+  if (packet.flits <= buffer_flits_ - channel.resting_flits) {
+    channel.resting_flits += packet.flits;
+    packet.resting_in = &channel;
+    packet.newest = nullptr;
+    release_oldest(packet);
+  }
   steer(packet, link);
   calendar_.schedule(packet, packet.head);
 }
 
 inline void Network::request(Packet& packet) {
-  Channel& channel = channels_[packet.channel_base + packet.link];
-  if (!channel.ahead) return claim(packet, channel);
-  Packet* last = std::exchange(channel.last_waiter, &packet);
+  Channel* channel = &channels_[packet.channel_base + 2 * packet.link];
+  Channel& queue = *channel;
+  if (packet.may_use_buddy && !channel[1].ahead && (channel->ahead || channel->free_at > std::max(packet.head, channel[1].free_at))) {
+    (++channel)->is_buddy = true;
+  }
+  if (!channel->ahead) return claim(packet, *channel);
+  Packet* last = std::exchange(queue.last_waiter, &packet);
   packet.next_waiter = last ? std::exchange(last->next_waiter, &packet) : &packet;
+}
+
+void Network::turn_comes(Event& event) {
+  auto& packet = static_cast<Packet&>(event);
+  packet.action = head_arrives;
+  packet.network->claim(packet, *packet.granted);
 }
 
 void Network::head_arrives(Event& event) {
@@ -144,14 +171,16 @@ void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   packet.rank = 0;
   packet.link_cycles = link_cycles_for(packet.flits);
   packet.link = link_of(from, Port::Inject);
-  packet.channel_base = packet.channel_class * 2 * static_cast<int>(links_.size());
+  packet.channel_base = packet.channel_class * 4 * static_cast<int>(links_.size());
   packet.hops_left = 0;
   packet.legs = {topology_.first_leg(from, to), topology_.second_leg(from, to), Leg{Port::Eject, 1}};
   if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
   packet.next_leg = (packet.legs[0].hops == 0) + (packet.legs[1].hops == 0);
   packet.buffered = -packet.flits;
   packet.head = time;
-  packet.newest = nullptr;
+  packet.tail = 0;
+  packet.may_use_buddy = false;
+  packet.newest = packet.resting_in = nullptr;
   request(packet);
 }
 
@@ -179,7 +208,7 @@ const std::vector<int>& Network::tree_of(Coord from, std::span<const Coord> rece
 Network::Broadcast Network::multicast(Coord from, std::span<const Coord> receivers, int flits, bool keeps_tree) {
   const std::vector<int>& tree = tree_of(from, receivers);
   Multicaster& sender = multicasters_[topology_.index_of(from)];
-  Channel* channels = channels_ + kMulticastClass * 2 * links_.size();
+  Channel* channels = channels_ + kMulticastClass * 4 * links_.size();
   Cycle head = calendar_.now();
   for (const int link : tree) head = std::max(head, channels[link].free_at);
   // The request for the tree travels to its farthest leaf, and the grant comes back.

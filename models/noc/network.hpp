@@ -25,6 +25,8 @@ struct Channel {
   Packet* last_waiter;  // of a circular queue
   Channel* behind;      // the holder's channel before this one
   Channel* ahead;       // its next; this one itself under the head; null when not held
+  std::int32_t resting_flits;  // of short packets that wait, whole, in the buffer at its far end
+  bool is_buddy;  // the second of a pair, which shares the first one's queue
 };
 
 struct Packet : Event {
@@ -34,6 +36,7 @@ struct Packet : Event {
   Cycle source_cycles = 0;  // the least time in which the source can send them
 
   // The network's own.
+  bool may_use_buddy = false;  // at the next link
   std::int32_t link_cycles = 0;
   std::int32_t link = 0;          // that the head is about to take
   std::int32_t channel_base = 0;  // of its class, on its side of the date line
@@ -45,6 +48,8 @@ struct Packet : Event {
   Cycle tail = 0;
   Channel* newest = nullptr;
   Channel* oldest = nullptr;
+  Channel* resting_in = nullptr;
+  Channel* granted = nullptr;
   Channel* injected_on = nullptr;
   Packet* next_waiter = nullptr;
 };
@@ -54,7 +59,8 @@ class PacketListener {
   virtual ~PacketListener() = default;
   // The last flit leaves the source at `time`.
   virtual void sent(Packet& packet, Cycle time) = 0;
-  // The head and tail reach the target at these times. Returns when the target has taken the last flit.
+  // The head and tail reach the target at these times. Returns when the target has taken the last flit; or
+  // kNever, and then the packet blocks the way out until Network::drain().
   virtual Cycle arriving(Packet& packet, Cycle head, Cycle tail) = 0;
   // The network has let go of the packet.
   virtual void arrived(Packet& packet) = 0;
@@ -79,6 +85,8 @@ class Network {
   // order of these calls.
   void send(Packet& packet, Coord from, Coord to, Cycle time);
 
+  void drain(Packet& packet, Cycle time);
+
   struct Broadcast {
     Cycle head;  // leaves the source
     Cycle tail;
@@ -99,15 +107,16 @@ class Network {
     std::int32_t straight = 0;  // the next link in the same direction
     std::int32_t latency = 0;
     std::int32_t crossing = 0;  // what passing it adds to channel_base: it is the date line
+    bool is_exit = false;
   };
 
   static void head_arrives(Event& event);
+  static void turn_comes(Event& event);
   void request(Packet& packet);
   void claim(Packet& packet, Channel& channel);
   void steer(Packet& packet, const Link& link) const;
   void hold_back(Packet& packet) const;
   void release_oldest(Packet& packet);
-  void deliver(Packet& packet, Cycle head);
   int link_of(Coord router, Port port) const;
   std::int32_t link_cycles_for(int flits) const;
   const std::vector<int>& tree_of(Coord from, std::span<const Coord> receivers);
@@ -118,11 +127,12 @@ class Network {
   PacketListener& listener_;
   std::uint32_t flit_bytes_;
   std::int32_t buffer_flits_;
+  Cycle slack_flits_;  // of a buffer, beyond those that the way back of its credits takes up
   double cycles_per_flit_;
   Cycle hop_cycles_;
   Cycle port_cycles_;
   std::vector<Link> links_;
-  // By class, then side of the date line, then link. Changing sides there keeps a full ring from deadlocking.
+  // By class, then side of the date line, then link, in pairs. Changing sides there keeps a full ring from deadlocking.
   SparseMemory channel_memory_;
   Channel* channels_;
 

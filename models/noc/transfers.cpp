@@ -14,6 +14,10 @@ void prefetch(const std::byte* bytes, std::uint32_t count) {
   for (std::uint32_t offset = 0; offset < std::min(count, kMostBytes); offset += kLine) __builtin_prefetch(bytes + offset, 0, 2);
 }
 
+std::uint8_t unicast_class(const TransferInfo& info) { return (info.flags >> abi::kNocChannelShift) % Network::kUnicastClasses; }
+
+bool is_response(const Packet& packet) { return packet.channel_class == Network::kResponseClass; }
+
 bool carries_a_word(const Transfer& transfer) {
   return transfer.info.kind == TransferKind::WriteWord || transfer.info.kind == TransferKind::Increment;
 }
@@ -26,7 +30,9 @@ Transfers::Transfers(const ChipConfig& config, int index, Calendar& calendar)
       index_(index),
       routers_(config.floorplan.routers),
       command_cycles_(config.noc.command_cycles),
-      nodes_(network_.topology().router_count()) {}
+      most_owed_(config.noc.queued_responses),
+      nodes_(network_.topology().router_count()),
+      responders_(nodes_.size()) {}
 
 Transfer& Transfers::allocate() {
   if (free_) return *std::exchange(free_, static_cast<Transfer*>(free_->next));
@@ -50,6 +56,7 @@ void Transfers::issue(Transfer& transfer, Cycle time, std::uint32_t rank) {
   switch (transfer.info.kind) {
     case TransferKind::Read:
       if (transfer.moves_data) prefetch(&transfer.remote->memory[transfer.info.remote_address], transfer.info.bytes);
+      if (transfer.request_may_queue) return then<&Transfers::start_read>(transfer, time, rank);
       return then<&Transfers::answer_read>(transfer, time + network_.latency(transfer.local->router, transfer.info.remote), rank);
     case TransferKind::Multicast:
       return then<&Transfers::start_multicast>(transfer, time, rank);
@@ -58,7 +65,17 @@ void Transfers::issue(Transfer& transfer, Cycle time, std::uint32_t rank) {
   }
 }
 
+Transfers::Responder& Transfers::responder_of(const Transfer& read) { return responders_[network_.topology().index_of(read.info.remote)]; }
+
+void Transfers::start_read(Transfer& transfer) {
+  transfer.channel_class = unicast_class(transfer.info);
+  transfer.flits = 1;
+  transfer.source_cycles = 0;
+  network_.send(transfer, transfer.local->router, transfer.info.remote, calendar_.now());
+}
+
 void Transfers::answer_read(Transfer& transfer) {
+  if (!transfer.request_may_queue) ++responder_of(transfer).owed;
   const TransferInfo& info = transfer.info;
   const NocNode::Supply supply = transfer.remote->time_read(info.remote_address, info.bytes, calendar_.now());
   transfer.channel_class = Network::kResponseClass;
@@ -104,7 +121,7 @@ void Transfers::report_landing(const Transfer& transfer, const NocNode& node, Cy
 
 void Transfers::start_write(Transfer& transfer) {
   load_payload(transfer);
-  transfer.channel_class = (transfer.info.flags >> abi::kNocChannelShift) % Network::kUnicastClasses;
+  transfer.channel_class = unicast_class(transfer.info);
   transfer.flits = carries_a_word(transfer) ? 1 : network_.flits_for(transfer.info.bytes);
   transfer.source_cycles = 0;
   network_.send(transfer, transfer.local->router, transfer.info.remote, calendar_.now());
@@ -112,12 +129,25 @@ void Transfers::start_write(Transfer& transfer) {
 
 void Transfers::sent(Packet& packet, Cycle time) {
   auto& transfer = static_cast<Transfer&>(packet);
-  if (transfer.info.kind != TransferKind::Read) transfer.requester->transfer_sent(transfer, time);
+  if (!is_response(transfer)) return transfer.requester->transfer_sent(transfer, time);
+  Responder& responder = responder_of(transfer);
+  if (--responder.owed >= most_owed_ || !responder.refused) return;
+  Transfer& admitted = *std::exchange(responder.refused, responder.refused->next_refused);
+  ++responder.owed;
+  admitted.finished = std::max(admitted.finished, time);
+  network_.drain(admitted, admitted.finished);
 }
 
 Cycle Transfers::arriving(Packet& packet, Cycle head, Cycle tail) {
   auto& transfer = static_cast<Transfer&>(packet);
   const TransferInfo& info = transfer.info;
+  if (info.kind == TransferKind::Read && !is_response(transfer)) {
+    Responder& responder = responder_of(transfer);
+    transfer.finished = head;
+    if (responder.owed < most_owed_) return ++responder.owed, tail;
+    transfer.next_refused = std::exchange(responder.refused, &transfer);
+    return kNever;
+  }
   const NocNode::Intake intake = info.kind == TransferKind::Read
                                      ? transfer.local->time_write(info.local_address, info.bytes, head, tail)
                                      : transfer.remote->time_write(info.remote_address, info.bytes, head, tail);
@@ -128,7 +158,9 @@ Cycle Transfers::arriving(Packet& packet, Cycle head, Cycle tail) {
 void Transfers::arrived(Packet& packet) {
   auto& transfer = static_cast<Transfer&>(packet);
   const TransferInfo& info = transfer.info;
-  if (info.kind == TransferKind::Read) {
+  if (info.kind == TransferKind::Read && !is_response(transfer)) {
+    then<&Transfers::answer_read>(transfer, transfer.finished);
+  } else if (info.kind == TransferKind::Read) {
     if (transfer.moves_data) {
       transfer.remote->settle();
       transfer.local->settle();

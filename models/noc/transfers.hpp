@@ -17,7 +17,7 @@ struct Transfer;
 class Requester {
  public:
   virtual ~Requester() = default;
-  // A write's source may be reused.
+  // The request has left, and a write's source may be reused.
   virtual void transfer_sent(const Transfer& transfer, Cycle time) = 0;
   // A read's data is in place, or a write or atomic that is not posted has its acknowledgements.
   virtual void transfer_completed(const Transfer& transfer, Cycle time, int acknowledgements) = 0;
@@ -33,8 +33,10 @@ struct Transfer : Packet {
   std::uint8_t byte_enables = 0;
   std::uint8_t slot = 0;  // the requester's own
   bool moves_data = true;
+  bool request_may_queue = true;  // of a read; if not, it takes the bare latency and is never reported as sent
 
   Transfers* owner = nullptr;
+  Transfer* next_refused = nullptr;
   Cycle finished = 0;
   std::vector<std::byte> payload;  // a write to L1 in flight
   struct Landing {
@@ -70,9 +72,11 @@ class Transfers : private PacketListener {
   void take_usage(std::vector<LinkUsage>& usage) { network_.take_usage(usage); }
 
  private:
+  struct Responder;
   template <void (Transfers::*Stage)(Transfer&)>
   void then(Transfer& transfer, Cycle time, std::uint32_t rank = 0);
 
+  void start_read(Transfer& transfer);
   void answer_read(Transfer& transfer);
   void start_write(Transfer& transfer);
   void land_write(Transfer& transfer);
@@ -83,6 +87,7 @@ class Transfers : private PacketListener {
   Cycle arriving(Packet& packet, Cycle head, Cycle tail) override;
   void arrived(Packet& packet) override;
 
+  Responder& responder_of(const Transfer& read);
   void load_payload(Transfer& transfer);
   void store_payload(const Transfer& transfer, NocNode& node);
   void report_landing(const Transfer& transfer, const NocNode& node, Cycle time) const;
@@ -93,7 +98,13 @@ class Transfers : private PacketListener {
   int index_;
   Coord routers_;
   Cycle command_cycles_;
+  std::int64_t most_owed_;
   std::vector<NocNode*> nodes_;
+  struct Responder {
+    std::int64_t owed = 0;        // answers to reads that have not left yet
+    Transfer* refused = nullptr;  // requests that wait at its door, one a channel
+  };
+  std::vector<Responder> responders_;  // by router
   std::deque<Transfer> pool_;
   Transfer* free_ = nullptr;
   std::vector<Coord> receivers_;

@@ -161,7 +161,7 @@ void Core::changed() {
 
 NocNode::Supply Core::time_read(std::uint32_t /*address*/, std::uint32_t bytes, Cycle request) {
   const L1Config& l1 = launch_.config.l1;
-  return {request + l1.noc_cycles, static_cast<Cycle>(bytes / l1.noc_read_bytes_per_cycle) + 1};
+  return {request, static_cast<Cycle>(bytes / l1.noc_read_bytes_per_cycle) + 1};
 }
 
 NocNode::Intake Core::time_write(std::uint32_t /*address*/, std::uint32_t /*bytes*/, Cycle /*head*/, Cycle tail) {

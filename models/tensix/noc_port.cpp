@@ -9,7 +9,12 @@ namespace {
 
 using abi::NocCounter;
 
+// A few requests from each processor fit the routers' buffers, so they cannot block anyone and need no channels.
+constexpr std::uint32_t kUnqueuedReads = 2;
+
 std::uint32_t transaction_of(std::uint32_t flags) { return (flags >> abi::kNocTransactionShift) % abi::kNocTransactions; }
+
+bool has_source(const TransferInfo& info) { return info.kind != TransferKind::Read && info.kind != TransferKind::Increment; }
 
 NocCounter sent_counter(const TransferInfo& info) {
   return info.flags & abi::kNocPosted ? NocCounter::PostedWritesSent : NocCounter::WritesSent;
@@ -25,10 +30,8 @@ NocCounter completion_counter(const TransferInfo& info) {
 NocPort::NocPort(CoreHart& hart, int noc) : hart_(hart), noc_(*hart.launch.nocs[noc]), index_(noc) {}
 
 void NocPort::reset() {
-  const NocConfig& config = hart_.launch.config.noc;
-  reads_.freed.assign(config.outstanding_reads, 0);
-  writes_.freed.assign(config.queued_writes, 0);
-  reads_.next = writes_.next = 0;
+  reads_ = writes_ = {};
+  reads_in_a_row_ = issued_ = 0;
   tallies_ = {};
   awaited_ = nullptr;
 }
@@ -41,8 +44,7 @@ bool NocPort::barrier(NocCounter counter, std::uint32_t flags) {
   awaited_ = &tally(counter, flags);
   const Stall cause = counter == NocCounter::ReadsReturned ? Stall::NocRead : Stall::NocWrite;
   if (!hart_.await(awaited_->time_of_zero(), {.cause = cause, .object = index_})) return false;
-  // With nothing in flight the window may start over, which keeps it in the host's cache.
-  if (awaited_ == &tally(NocCounter::ReadsReturned, 0)) reads_.next = 0;
+  if (awaited_ == &tally(NocCounter::ReadsReturned, 0)) reads_in_a_row_ = 0;
   awaited_ = nullptr;
   return true;
 }
@@ -61,26 +63,27 @@ Transfer* NocPort::begin(TransferKind kind, Cycle issue_cycles) {
   Cycle& freed = window.freed[window.next];
   if (!hart_.await(freed, {.cause = Stall::NocIssue, .object = index_, .wanted = 1})) return nullptr;
   hart_.time += issue_cycles;
-  freed = kNever;
   Transfer& transfer = noc_.allocate();
+  transfer.request_may_queue = kind != TransferKind::Read || ++reads_in_a_row_ > kUnqueuedReads;
+  if (transfer.request_may_queue) freed = kNever;
   transfer.info.kind = kind;
   transfer.requester = this;
   transfer.local = &hart_.core;
   transfer.slot = window.next;
-  if (++window.next == window.freed.size()) window.next = 0;
+  window.next ^= 1;
   return &transfer;
 }
 
 void NocPort::issue(Transfer& transfer, std::int64_t acknowledgements) {
   TransferInfo& info = transfer.info;
   LaunchState& launch = hart_.launch;
-  if (info.kind != TransferKind::Read && info.kind != TransferKind::Increment) count(sent_counter(info), info.flags, 1, 0);
+  if (has_source(info)) count(sent_counter(info), info.flags, 1, 0);
   if (!(info.flags & abi::kNocPosted)) count(completion_counter(info), info.flags, acknowledgements, 0);
   if (hart_.observed) {
     info.id = launch.transfers_issued++;
     launch.observers.tell(&Observer::transfer_issued, hart_.view(), info);
   }
-  noc_.issue(transfer, std::max(hart_.time, launch.calendar.now()), hart_.id << 8 | transfer.slot);
+  noc_.issue(transfer, std::max(hart_.time, launch.calendar.now()), hart_.id << 8 | issued_++);
 }
 
 inline void NocPort::notify() {
@@ -90,13 +93,12 @@ inline void NocPort::notify() {
 }
 
 void NocPort::transfer_sent(const Transfer& transfer, Cycle time) {
-  writes_.freed[transfer.slot] = time;
-  if (transfer.info.kind != TransferKind::Increment) count(sent_counter(transfer.info), transfer.info.flags, -1, time);
+  (transfer.info.kind == TransferKind::Read ? reads_ : writes_).freed[transfer.slot] = time;
+  if (has_source(transfer.info)) count(sent_counter(transfer.info), transfer.info.flags, -1, time);
   notify();
 }
 
 void NocPort::transfer_completed(const Transfer& transfer, Cycle time, int acknowledgements) {
-  if (transfer.info.kind == TransferKind::Read) reads_.freed[transfer.slot] = time;
   count(completion_counter(transfer.info), transfer.info.flags, -acknowledgements, time);
   notify();
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <array>
-#include <vector>
 
 #include "models/tensix/core_hart.hpp"
 
@@ -32,9 +31,9 @@ class NocPort final : public Requester {
   Transfers& noc() const { return noc_; }
 
  private:
-  // The times at which the last few commands made room for another.
+  // When the last two commands left: one may be leaving while the next waits in the command buffer.
   struct Window {
-    std::vector<Cycle> freed;
+    std::array<Cycle, 2> freed{};
     std::uint32_t next = 0;
   };
 
@@ -47,6 +46,8 @@ class NocPort final : public Requester {
   Transfers& noc_;
   std::uint32_t index_;
   const Tally* awaited_ = nullptr;
+  std::uint32_t reads_in_a_row_ = 0;  // since the last barrier
+  std::uint8_t issued_ = 0;  // orders its own transfers within a cycle
   Window reads_;
   Window writes_;
   static constexpr std::size_t kCounters = 5;

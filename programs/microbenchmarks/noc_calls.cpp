@@ -37,16 +37,16 @@ void kernel_main() {
     }
   } else {
 #ifdef BANKS
-    const InterleavedAddrGen<true> pages{remote, bytes};
     const uint32_t first = arg(5), step = arg(6);
     start = now();
     for (uint32_t call = 0, page = first; call < calls; ++call, page += step)
-      transfer(get_noc_addr(page, pages), local, bytes);
+      transfer(tilesim::interleaved_page(page, bytes, remote, true), local, bytes);
 #else
+    uint16_t nodes[256];
+    for (uint32_t target = 0; target < targets; ++target) nodes[target] = get_noc_addr(arg(5 + 2 * target), arg(6 + 2 * target), 0) >> 32;
     start = now();
     for (uint32_t target = 0; target < targets; ++target) {
-      const uint64_t address = get_noc_addr(arg(5 + 2 * target), arg(6 + 2 * target), remote);
-      for (uint32_t call = 0; call < calls; ++call) transfer(address, local, bytes);
+      for (uint32_t call = 0; call < calls; ++call) transfer(uint64_t{nodes[target]} << 32 | remote, local, bytes);
     }
 #endif
   }
