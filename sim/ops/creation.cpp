@@ -12,14 +12,14 @@ namespace tilesim {
 namespace {
 
 Inferred infer_full(const Op& op, const InputSpecs&) {
-  scalar_attribute(op, "value", 0);
+  fill_value(op);
   return {op.attributes.integers("shape"), DType::Bf16};
 }
 
 void lower_full(Lowering& lowering) {
   const TensorSpec& output = lowering.output().spec;
   produce_as(lowering, movable(output, output.dtype), [&](const DeviceTensor& to) {
-    move_pieces(lowering, {}, to, stored_bits(scalar_attribute(lowering.op(), "value", 0), to.spec.dtype));
+    move_pieces(lowering, {}, to, stored_bits(fill_value(lowering.op()), to.spec.dtype));
   });
   lowering.set_engine("data movement");
 }

@@ -16,8 +16,8 @@ constexpr std::int64_t kMostTilesAcross = 8;
 constexpr std::int64_t kMostScatteredBlockBytes = 8192;
 // Two strips of two blocks each serve any shift of rows and columns.
 constexpr std::int64_t kNeighbourSlots = 4;
-// Past this many fetches of each tile, fetching single rows is quicker.
-constexpr std::int64_t kMostRefetches = 8;
+// Of each shared tile. More would cost more DRAM time than the further movers save.
+constexpr std::int64_t kMostRefetches = 4;
 constexpr std::size_t kPagesHeaderWords = 9;
 
 std::int64_t output_block_width(const args::Table& table, std::int64_t tiles_across, std::int64_t value_bytes) {
@@ -131,7 +131,8 @@ void Gather::fit_blocks() {
   for (choose_blocks(tiles_across, slots); tiles_across > 1; choose_blocks(tiles_across /= 2, slots)) {
     if (gather_.buffer_bytes <= room && blocks() >= movers * sharing_.sharers) break;
   }
-  const bool too_few_blocks = ceil_div(blocks(), movers) * kMostRefetches < sharing_.sharers;
+  // Fetching single rows is slower, but lets every mover take part.
+  const bool too_few_blocks = sharing_.sharers > 2 * kMostRefetches && blocks() <= movers;
   if (scattered && (too_few_blocks || gather_.buffer_bytes > room)) {
     sharing_ = {Sharing::Kind::None};
     return fit_blocks();
@@ -145,20 +146,20 @@ void Gather::launch(const std::string& kernel, const Arguments& own_arguments, c
   common.insert(common.end(), own_arguments.begin(), own_arguments.end());
   common.insert(common.end(), pages_.begin(), pages_.end());
 
-  const WorkShares shares = split_work(lowering_.chip(), blocks());
+  // Each mover fetches the tiles that its blocks share with the next one's, so it must have enough blocks.
+  const std::int64_t wanted = std::max<std::int64_t>(1, blocks() / ceil_div(sharing_.sharers, kMostRefetches));
+  const WorkShares shares = split_work(lowering_.chip(), wanted);
+  const std::int64_t cores = std::ssize(shares), movers = std::min(wanted, kMovers * cores);
   KernelProgram program{.name = name, .branches_on_data = branches_on_data};
-  for (const int mover : {0, 1}) {
-    WorkShares halves;
-    for (const auto& [core, first, count] : shares) {
-      const std::int64_t half = ceil_div(count, kMovers);
-      if (mover == 0) halves.push_back({core, first, half});
-      if (mover == 1 && count > 1) halves.push_back({core, first + half, count - half});
-    }
-    if (halves.empty()) continue;
+  for (std::int64_t half = 0; half * cores < movers; ++half) {
+    const WorkShares working(shares.begin(), shares.begin() + std::min(cores, movers - half * cores));
     KernelSpec spec =
-        builtin_kernel(kernel, mover == 0 ? KernelType::Reader : KernelType::Writer, cores_of(halves), common);
+        builtin_kernel(kernel, half == 0 ? KernelType::Reader : KernelType::Writer, cores_of(working), common);
     spec.dynamic_noc = true;
-    for (const auto& [core, first, count] : halves) spec.runtime_args[core] = {first, count, mover};
+    for (std::int64_t mover = half * cores; const WorkShare& share : working) {
+      const std::int64_t first = blocks() * mover / movers, end = blocks() * ++mover / movers;
+      spec.runtime_args[share.core] = {first, end - first, half};
+    }
     program.kernels.push_back(std::move(spec));
   }
   program.cbs.push_back(page_buffer(cores_of(shares), 0, DataFormat::RawUInt8,

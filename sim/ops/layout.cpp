@@ -69,8 +69,7 @@ void move_rearranged(Lowering& lowering, const DeviceTensor& to) {
     spec.shape = with_rank(spec.shape, maps.size());
     pieces.push_back({&as_spec(lowering, converted, spec), maps});
   }
-  if (op.name == "pad")
-    return move_pieces(lowering, pieces, to, stored_bits(scalar_attribute(op, "value", 0), to.spec.dtype));
+  if (op.name == "pad") return move_pieces(lowering, pieces, to, stored_bits(fill_value(op), to.spec.dtype));
   Shape permutation;
   for (const DimensionMap& map : pieces[0].maps) permutation.push_back(static_cast<std::int64_t>(map.dimension));
   if (std::ranges::is_sorted(permutation)) return move_pieces(lowering, pieces, to);

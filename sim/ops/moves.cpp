@@ -155,7 +155,8 @@ void move_pieces(Lowering& lowering, std::vector<Piece> pieces, const DeviceTens
   for (const Piece& piece : pieces) sources.push_back(piece.source);
   const std::size_t words =
       (sizeof(args::MappedArgs) + pieces.size() * (sizeof(args::MappedSource) + rank * sizeof(args::Axis))) / 4 + rank;
-  Gather gather(lowering, to, sources, pieces.empty() ? Sharing{} : sharing_of(pieces.front(), to.spec), words);
+  Gather gather(lowering, to, sources, pieces.empty() ? Sharing{} : sharing_of(pieces.front(), to.spec), words,
+                fill ? tile_bytes(to.spec.dtype) : 0);
 
   args::MappedArgs map{static_cast<std::uint32_t>(rank),
                        static_cast<std::uint32_t>(pieces.size()),

@@ -34,7 +34,8 @@ float round_to_odd(std::int64_t value) {
 }
 
 template <class From, class To>
-TILESIM_SIMD void convert(const From* from, To* to, std::size_t count, bool to_odd) {
+TILESIM_SIMD void convert(const From* from, To* to, std::size_t count, bool to_odd,
+                          std::pair<std::int64_t, std::int64_t> range) {
   if constexpr (std::is_same_v<To, float>) {
     if (to_odd) {
       for (std::size_t i = 0; i < count; ++i) to[i] = round_to_odd(from[i]);
@@ -43,7 +44,7 @@ TILESIM_SIMD void convert(const From* from, To* to, std::size_t count, bool to_o
   }
   for (std::size_t i = 0; i < count; ++i) {
     if constexpr (std::is_integral_v<To>) {
-      to[i] = to_integer(from[i]);
+      to[i] = std::min(std::max(to_integer(from[i]), range.first), range.second);
     } else {
       to[i] = static_cast<To>(from[i]);
     }
@@ -96,7 +97,9 @@ const HostValues& as_kind_of(DType dtype, const HostValues& values, HostValues& 
   if (scratch.index() == values.index()) return values;
   const auto convert_all = [&]<class From, class To>(const std::vector<From>& from, std::vector<To>& to) {
     to.resize(from.size());
-    if constexpr (!std::is_same_v<From, To>) convert(from.data(), to.data(), from.size(), dtype != DType::F32);
+    if constexpr (!std::is_same_v<From, To>)
+      convert(from.data(), to.data(), from.size(), dtype != DType::F32,
+              integer_range(is_float(dtype) ? DType::I64 : dtype));
   };
   std::visit(convert_all, values, scratch);
   return scratch;

@@ -6,7 +6,6 @@
 #include "models/interface/error.hpp"
 
 namespace tilesim {
-namespace {
 
 std::size_t dim_from_front(const std::string& key, std::int64_t dim, std::size_t rank) {
   const auto count = std::max<std::int64_t>(rank, 1);
@@ -15,8 +14,6 @@ std::size_t dim_from_front(const std::string& key, std::int64_t dim, std::size_t
   }
   return dim < 0 ? dim + count : dim;
 }
-
-}  // namespace
 
 std::optional<Scalar> scalar_attribute(const Op& op, const std::string& key) {
   if (!op.attributes.has(key)) return std::nullopt;

@@ -26,6 +26,7 @@ bool fit_16_bit_path(const std::vector<DType>& dtypes);
 inline double epsilon_of(const Op& op) { return op.attributes.number("epsilon", 1e-5); }
 
 // The dimension that `key` names, counted from the front. A scalar has the one dimension 0.
+std::size_t dim_from_front(const std::string& key, std::int64_t dim, std::size_t rank);
 std::size_t dim_attribute(const Op& op, const std::string& key, std::size_t rank, std::optional<std::int64_t> fallback);
 // For each dimension, whether `dims` (or `dim`) names it. Naming none names all.
 std::vector<bool> reduced_dims(const Op& op, std::size_t rank);

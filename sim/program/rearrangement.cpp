@@ -4,6 +4,7 @@
 #include <map>
 
 #include "models/interface/error.hpp"
+#include "sim/program/op_meaning.hpp"
 
 namespace tilesim {
 namespace {
@@ -167,18 +168,10 @@ Shape with_rank(Shape shape, std::size_t rank) {
 }
 
 std::size_t dimension_named(const std::string& key, std::int64_t given, const Shape& shape) {
-  const std::int64_t rank = std::ssize(shape);
-  if (given < -rank || given >= rank) {
-    throw bad_input("'{}' names dimension {}, and shape {} has only {}", key, given, to_string(shape), rank);
-  }
-  return given < 0 ? given + rank : given;
+  if (shape.empty()) throw bad_input("'{}' names dimension {} of a scalar; reshape it first", key, given);
+  return dim_from_front(key, given, shape.size());
 }
 
-Scalar scalar_attribute(const Op& op, const std::string& key, std::int64_t fallback) {
-  if (!op.attributes.has(key)) return fallback;
-  const Attributes::Value& value = op.attributes.values().at(key);
-  if (const bool* flag = std::get_if<bool>(&value)) return std::int64_t{*flag};
-  return std::holds_alternative<std::int64_t>(value) ? Scalar(op.attributes.integer(key)) : op.attributes.number(key);
-}
+Scalar fill_value(const Op& op) { return scalar_attribute(op, "value").value_or(std::int64_t{0}); }
 
 }  // namespace tilesim

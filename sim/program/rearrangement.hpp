@@ -36,7 +36,7 @@ Rearrangement rearrangement_of(const Op& op, const std::vector<Shape>& inputs);
 Shape with_rank(Shape shape, std::size_t rank);
 // A dimension's number, given as `key` and perhaps counted from the end. Throws bad_input if there is no such one.
 std::size_t dimension_named(const std::string& key, std::int64_t given, const Shape& shape);
-// A number under `key`, whole if it was given so.
-Scalar scalar_attribute(const Op& op, const std::string& key, std::int64_t fallback);
+// Of pad and full.
+Scalar fill_value(const Op& op);
 
 }  // namespace tilesim

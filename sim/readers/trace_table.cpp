@@ -112,6 +112,14 @@ void add_step(const Row& row, Program& program) {
 
   Op op = translate_ttnn_call(call);
   program.name = op.name;
+  // ttnn has no scalars, and states a reduction of everything as one element.
+  if (call.output.shape == Shape{1} && !call.inputs.empty() && !op.attributes.flag("keep_dim", true)) {
+    const std::size_t rank = call.inputs[0].shape.size();
+    if (op.attributes.integers("dims", Shape(rank)).size() == rank) {
+      op.attributes.set("keep_dim", true);
+      call.output.shape.assign(rank, 1);
+    }
+  }
   program.results.emplace();
   for (const TensorSpec& input : call.inputs) {
     op.inputs.push_back(fmt::format("input{}", op.inputs.size()));
@@ -134,6 +142,20 @@ Program read_row(const Cells& cells, const Header& header, const SourceLine& whe
     program.refusal = error.at(where);
   }
   return program;
+}
+
+// A file gives its data to that input of every row.
+void give_files(const ReadOptions& options, Workload& workload) {
+  for (const auto& [name, file] : options.inputs) {
+    bool used = false;
+    for (Program& program : workload) {
+      const auto tensor = std::ranges::find(program.tensors, name, &TensorDeclaration::name);
+      if (tensor == program.tensors.end() || name == "output") continue;
+      tensor->file = file;
+      used = true;
+    }
+    if (!used) throw bad_input("--input names '{}', which no row has; a row's inputs are input0, input1, ...", name);
+  }
 }
 
 }  // namespace
@@ -162,7 +184,10 @@ Workload read_trace_table(const std::string& path, const ReadOptions& options) {
     if (!header && cells.size() >= kColumns && cells[0].starts_with("ttnn.")) header = kUsualHeader;
     if (header && where.line >= options.first_line) workload.push_back(read_row(cells, *header, where));
   }
-  if (!workload.empty()) return workload;
+  if (!workload.empty()) {
+    give_files(options, workload);
+    return workload;
+  }
   if (options.first_line > 1 || options.last_line != INT_MAX) {
     throw bad_input("--lines {}-{} holds no row of an op-trace table", options.first_line, options.last_line)
         .at({path});

@@ -126,8 +126,15 @@ void translate_pool(const TtnnCall& call, Op& op) {
 void translate_matmul(const TtnnCall& call, Op& op) { keep(call, op, {"transpose_a", "transpose_b", "activation"}); }
 
 void translate_reduction(const TtnnCall& call, Op& op) {
-  if (!call.attributes.flag("all_dimensions", false)) take(call, op, "dims", {"dim_arg", "dim"});
   keep(call, op, {"keep_dim"});
+  if (call.attributes.flag("all_dimensions", false)) return;
+  take(call, op, "dims", {"dim_arg", "dim"});
+  Integers dims = op.attributes.integers("dims", Integers{});
+  if (dims.size() != 1 || dims[0] < 0 || call.inputs.empty()) return;
+  // Older tables name only the first of several neighbouring dimensions.
+  const std::int64_t rank = std::ssize(call.inputs[0].shape), lost = rank - std::ssize(call.output.shape);
+  while (std::ssize(dims) < lost && dims.back() < rank - 1) dims.push_back(dims.back() + 1);
+  op.attributes.set("dims", dims);
 }
 
 void translate_norm(const TtnnCall& call, Op& op) {

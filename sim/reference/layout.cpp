@@ -96,7 +96,7 @@ Reference rearranged(const Op& op, const Operands& inputs, const TensorSpec& out
                      },
                      moved(inputs, output.dtype)};
   };
-  return std::visit(make, one_value(scalar_attribute(op, "value", 0), output.dtype));
+  return std::visit(make, one_value(fill_value(op), output.dtype));
 }
 
 Reference embedding(const Op&, const Operands& inputs, const TensorSpec& output) {
@@ -117,7 +117,7 @@ Reference embedding(const Op&, const Operands& inputs, const TensorSpec& output)
 }
 
 Reference full(const Op& op, const Operands&, const TensorSpec&) {
-  return {[value = scalar_attribute(op, "value", 0)](const Window& window, Expected& expected) {
+  return {[value = fill_value(op)](const Window& window, Expected& expected) {
     std::visit([&]<class T>(T one) { expected.values_as<T>().assign(window.size(), one); }, value);
   }};
 }

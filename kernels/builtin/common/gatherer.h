@@ -198,14 +198,16 @@ class Gatherer {
 
   uint32_t address_of(const Slot* slot) const { return first_slot_address_ + (slot - slots_) * gather_.slot_bytes; }
 
-  // Slots are taken in turn, so blocks that are used over and over in the same order are found at once.
+  uint8_t& hint_for(uint32_t tag) { return hints_[tag * 0x9e3779b1 >> 24]; }
+
+  // Slots are taken in turn, so blocks that are used over and over in the same order follow each other. Others are
+  // found by their hint, or fetched again if another has taken it.
   [[gnu::always_inline]] Slot* find_slot(uint32_t tag) {
-    Slot* slot = last_found_;
-    for (uint32_t tries = gather_.slots; slot->tag != tag; --tries) {
-      if (tries == 0) return nullptr;
-      if (++slot == slots_end_) slot = slots_;
-    }
-    return last_found_ = slot;
+    Slot* slot = last_found_ + 1;
+    if (slot == slots_end_) slot = slots_;
+    if (slot->tag != tag) slot = last_found_;
+    if (slot->tag != tag) slot = slots_ + hint_for(tag);
+    return slot->tag == tag ? last_found_ = slot : nullptr;
   }
 
   Slot* take_slot(uint32_t tag) {
@@ -213,6 +215,7 @@ class Gatherer {
     if (++oldest_ == slots_end_) oldest_ = slots_;
     if (slot->batch == batch_) finish();
     *slot = {tag, 0, batch_};
+    hint_for(tag) = slot - slots_;
     return last_found_ = slot;
   }
 
@@ -259,6 +262,7 @@ class Gatherer {
   RowPair pairs_[kMostPairs];
   Run runs_[kMostRuns];
   Slot slots_[args::kMostGatherSlots];
+  alignas(4) uint8_t hints_[256] = {};
 };
 
 }  // namespace tilesim::builtin

@@ -38,6 +38,7 @@ class OutputBlocks {
  public:
   const args::GatherArgs gather = common_struct<args::GatherArgs>(0);
   const uint32_t buffer = aligned_up(get_write_ptr(0) + get_arg_val<uint32_t>(2) * gather.buffer_bytes);
+  const uint32_t scratch = buffer + gather.output_bytes + gather.slots * gather.slot_bytes;
   // The block at hand.
   uint32_t first_row = 0, rows = 0, first_column = 0, columns = 0;
 
@@ -45,19 +46,12 @@ class OutputBlocks {
 
   OutputBlocks() {
     const uint32_t size = gather.value_bytes, pitch = aligned_up(gather.output.block_width * size);
-    for (uint32_t row = 0; row < smaller(kSide, gather.output.rows); ++row) {
+    for (uint32_t row = 0; row < kSide; ++row) {
       row_addresses[row] = buffer + (gather.output.tiled ? tiled_row_offset(row) * size : row * pitch);
     }
   }
 
   void copy(const RowPair* first, const Run& run) const { copy_run_(first, run, gather.output.tiled); }
-
-  [[gnu::noinline]] void fill(uint32_t row, uint32_t row_count, uint32_t column, uint32_t count, uint64_t bits) const {
-    if (row_count == 0 || count == 0) return;
-    RowPair pairs[kSide];
-    for (uint32_t i = 0; i < row_count; ++i) pairs[i] = {row_addresses[row + i], reinterpret_cast<uintptr_t>(&bits)};
-    copy(pairs, {column, 0, count, 0, false, 0, pairs + row_count});
-  }
 
   // Calls `build` for each block of this mover's share.
   template <class Build>

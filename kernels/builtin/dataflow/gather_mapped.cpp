@@ -1,5 +1,6 @@
 // Each index of the output maps to one of a source: concat, pad, slice, reverse, repeat, broadcast and full, and
 // permutations that keep the last dimension.
+#include "common/filler.h"
 #include "common/gatherer.h"
 
 using namespace tilesim::builtin;
@@ -50,7 +51,7 @@ class MappedGather {
     if (block_.rows <= filled_rows_ && block_.columns <= filled_columns_) return;
     filled_rows_ = larger(filled_rows_, block_.rows);
     filled_columns_ = larger(filled_columns_, block_.columns);
-    block_.fill(0, filled_rows_, 0, filled_columns_, fill_bits_);
+    filler_.fill(0, filled_rows_, 0, filled_columns_);
   }
 
   // A block of a row-major or collapsed tensor may span several matrices.
@@ -92,7 +93,7 @@ class MappedGather {
     uint32_t origin = from.first_row;
     for (uint32_t axis = 0; axis < row_axis; ++axis) {
       const uint32_t index = index_[axis] - axes[axis].before, period = axes[axis].period;
-      if (index >= axes[axis].count) return block_.fill(to_row, height, 0, block_.columns, fill_bits_);
+      if (index >= axes[axis].count) return filler_.fill(to_row, height, 0, block_.columns);
       origin += (index < period ? index : index % period) * axes[axis].stride;
     }
     const Axis down = axes[row_axis], across = axes[row_axis + 1];
@@ -110,20 +111,20 @@ class MappedGather {
     if (inner == height && columns.end - columns.begin == block_.columns) return;
     // Whole tiles must have arrived before their padding is overwritten.
     gatherer_.finish();
-    block_.fill(to_row, rows.begin, 0, block_.columns, fill_bits_);
-    block_.fill(to_row + rows.begin, inner, 0, columns.begin, fill_bits_);
-    block_.fill(to_row + rows.begin, inner, columns.end, block_.columns - columns.end, fill_bits_);
-    block_.fill(to_row + rows.end, height - rows.end, 0, block_.columns, fill_bits_);
+    filler_.fill(to_row, rows.begin, 0, block_.columns);
+    filler_.fill(to_row + rows.begin, inner, 0, columns.begin);
+    filler_.fill(to_row + rows.begin, inner, columns.end, block_.columns - columns.end);
+    filler_.fill(to_row + rows.end, height - rows.end, 0, block_.columns);
   }
 
   const MappedArgs map_ = own_arguments<MappedArgs>();
   const uint32_t* const sizes_ = reinterpret_cast<const uint32_t*>(&own_arguments<MappedArgs>() + 1);
-  const uint64_t fill_bits_ = uint64_t{map_.fill_high} << 32 | map_.fill_low;
   uint32_t filled_rows_ = 0, filled_columns_ = 0;
   // The box of output indices at hand, within one matrix.
   uint32_t index_[kMostAxes], extent_[kMostAxes];
   OutputBlocks block_;
   Gatherer gatherer_{block_};
+  Filler filler_{block_, uint64_t{map_.fill_high} << 32 | map_.fill_low};
 };
 
 }  // namespace
