@@ -37,7 +37,9 @@ std::string text_of(const TtnnCall& call, const std::string& key) {
 
 // The word after "key =" in a dialect attribute, in lower case; empty if there is none.
 std::string field_of(std::string_view text, const std::string& key) {
-  const std::size_t at = text.find(key + " =");
+  std::size_t at = text.find(key + " =");
+  // "activation" is also the end of "deallocate_activation".
+  while (at != std::string_view::npos && at > 0 && text[at - 1] == '_') at = text.find(key + " =", at + 1);
   if (at == std::string_view::npos) return "";
   std::string word;
   for (const unsigned char letter : text.substr(at + key.size() + 2)) {
@@ -183,6 +185,7 @@ void translate_arange(const TtnnCall& call, Op& op) {
 void translate_slice(const TtnnCall& call, Op& op) { keep(call, op, {"begins", "ends", "step"}); }
 void translate_reverse(const TtnnCall& call, Op& op) { take(call, op, "dims", {"dimensions"}); }
 void translate_scalar(const TtnnCall& call, Op& op) { take(call, op, "scalar", {"rhs", "exponent"}); }
+void translate_slope(const TtnnCall& call, Op& op) { take(call, op, "negative_slope", {"parameter"}); }
 void drop_keys(const TtnnCall&, Op&) {}
 
 // Keys that say where the result goes, which its tensor says too, or how ttnn would spread the work.
@@ -244,6 +247,9 @@ const std::map<std::string, Rule>& rules() {
       {"ones", {"full", translate_full, 0}},
       {"arange", {"arange", translate_arange, 0}},
       {"div", {"divide", keep_own_keys, 2}},
+      {"leaky_relu", {"leaky_relu", translate_slope}},
+      {"logical_left_shift", {"bitwise_left_shift", keep_own_keys, 2}},
+      {"right_shift", {"bitwise_right_shift", keep_own_keys, 2}},
       {"pow_tensor", {"pow", keep_own_keys, 2}},
       {"pow_scalar", {"pow", translate_scalar}},
       {"clamp", {"clamp", keep_own_keys}},

@@ -106,6 +106,10 @@ Value decode_attention(const Site& site) {
   return permute(result, {2, 0, 1, 3});
 }
 
+Value rotate(Value input, Value turned, Value cos, Value sin) {
+  return elementwise("add", {elementwise("multiply", {input, cos}), elementwise("multiply", {turned, sin})});
+}
+
 Value rotary_embedding(const Site& site) {
   const Value input = site.operand(0);
   const std::int64_t half = input->size(-1) / 2, first = site.integer("token_index", 0);
@@ -114,7 +118,19 @@ Value rotary_embedding(const Site& site) {
   };
   const Value turned =
       concat({elementwise("neg", {slice_along(input, -1, half, 2 * half)}), slice_along(input, -1, 0, half)}, -1);
-  return elementwise("add", {elementwise("multiply", {input, table(1)}), elementwise("multiply", {turned, table(2)})});
+  return rotate(input, turned, table(1), table(2));
+}
+
+// Each tile of 32 channels is turned by one 32x32 matrix.
+Value rotary_embedding_llama(const Site& site) {
+  const Value input = site.operand(0);
+  const Value matrix = slice_along(reshape(site.operand(3), {-1, abi::kTileSide}), 0, 0, abi::kTileSide);
+  Values turned;
+  for (std::int64_t first = 0; first < input->size(-1); first += abi::kTileSide) {
+    turned.push_back(
+        matmul({.name = "matmul"}, {slice_along(input, -1, first, first + abi::kTileSide), matrix}, input->dtype()));
+  }
+  return rotate(input, concat(turned, -1), site.operand(1), site.operand(2));
 }
 
 }  // namespace
@@ -127,7 +143,8 @@ void add_attention_translators(Translators& translators) {
                                                     {"split_query_key_value_and_split_heads", split_heads},
                                                     {"scaled_dot_product_attention", attention},
                                                     {"scaled_dot_product_attention_decode", decode_attention},
-                                                    {"rotary_embedding", rotary_embedding}}) {
+                                                    {"rotary_embedding", rotary_embedding},
+                                                    {"rotary_embedding_llama", rotary_embedding_llama}}) {
     add_for_ttir_and_ttnn(translators, name, translator);
   }
 }

@@ -3,12 +3,14 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/readers/mlir/moves.hpp"
 #include "sim/readers/mlir/seeding.hpp"
 
 namespace tilesim::mlir {
 namespace {
 
 constexpr std::int64_t kFilterPageBytes = 4096;
+constexpr std::int64_t kMostFilterTaps = 49;
 
 // Every result is some step's own output: a splat is filled on the chip, and an input is returned as a view.
 Value as_output(Value value, const Values& earlier) {
@@ -25,12 +27,19 @@ Value as_output(Value value, const Values& earlier) {
   return graph.add(std::move(output));
 }
 
+// A convolution's filter, or one of small windows on its way there.
+bool reads_as_filter(Value node, std::size_t index) {
+  if (node->op.name == "conv2d") return index == 1;
+  const Value input = node->inputs[index];
+  return implied_permutation(node) && input->rank() == 4 && input->size(2) * input->size(3) <= kMostFilterTaps;
+}
+
 // The inputs that are only ever a convolution's filter. In tiles, each 3x3 window would be padded to 32x32.
 std::map<Value, bool> find_filters(const Values& nodes) {
   std::map<Value, bool> is_filter;
   for (const Value node : nodes) {
     for (std::size_t i = 0; i < node->inputs.size(); ++i) {
-      is_filter.try_emplace(node->inputs[i], true).first->second &= node->op.name == "conv2d" && i == 1;
+      is_filter.try_emplace(node->inputs[i], true).first->second &= reads_as_filter(node, i);
     }
   }
   return is_filter;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/readers/mlir/ttnn.hpp"
 #include "sim/readers/mlir/ttnn_layout.hpp"
 
 namespace tilesim::mlir {
@@ -19,6 +20,7 @@ Translators all_translators() {
   add_tosa_translators(translators);
   add_ttir_translators(translators);
   add_attention_translators(translators);
+  add_image_translators(translators);
   return translators;
 }
 

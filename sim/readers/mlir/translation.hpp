@@ -95,8 +95,7 @@ void add_linalg_generic_translators(Translators& translators);
 void add_tosa_translators(Translators& translators);
 void add_ttir_translators(Translators& translators);       // TTIR and TTNN ops that become several of ours, or none
 void add_attention_translators(Translators& translators);  // those of them that only transformers use
-// Any other op of TTIR or TTNN.
-Value translate_ttnn(const Site& site);
+void add_image_translators(Translators& translators);      // and those on images
 
 // Lists a translator under both of those dialects.
 void add_for_ttir_and_ttnn(Translators& translators, const std::string& name, const Translator& translator);

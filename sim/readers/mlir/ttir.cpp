@@ -70,41 +70,6 @@ Value gather_elements(const Site& site) {
   return reshape(look_up(flat, reshape(input, {-1, 1})), indices->shape());
 }
 
-Value upsample(const Site& site) {
-  const Attribute* mode = site.find("mode");
-  if (mode != nullptr && mode->text() != "nearest")
-    throw not_modelled("mode '{}' is not modelled, only 'nearest'", mode->text());
-  const Integers scale = site.integers("scale_factor");
-  const Value image = site.operand(0);
-  if (scale.empty() || image->rank() != 4) throw bad_input("it needs an NHWC image and a scale_factor");
-  // Rows of copies side by side are the wider image, with no dimension of 2 for tiles to pad.
-  const Value wide =
-      reshape(repeat(image, {1, 1, 1, scale.back()}), {image->size(0), image->size(1), -1, image->size(3)});
-  return repeat_each(wide, 1, scale.front());
-}
-
-Value global_average(const Site& site) { return reduce("mean", site.operand(0), {1, 2}, true, site.result_dtype()); }
-
-// The channels of each group are normalised together, over the whole image.
-Value group_norm(const Site& site) {
-  const Value input = site.operand(0);
-  const std::int64_t channel_dim = input->axis(site.integer("channel_dim", -1));
-  Integers order = identity_permutation(input->rank());
-  std::ranges::stable_partition(order, [&](std::int64_t dim) { return dim == 0 || dim == channel_dim; });
-  const Value planes = permute(input, order, true);
-  const Attribute* epsilon = site.find("epsilon");
-  const Op norm{.name = "layer_norm", .attributes = {{"epsilon", epsilon ? epsilon->number() : 1e-12}}};
-  const Value groups =
-      site.graph().op(norm, {reshape(planes, {input->size(0), site.integer("num_groups"), -1})}, input->dtype());
-  Value result = permute(reshape(groups, planes->shape()), inverse_of(order));
-  Shape per_channel(input->rank(), 1);
-  per_channel[channel_dim] = input->size(channel_dim);
-  if (const Value weight = site.optional_operand(2))
-    result = elementwise("multiply", {result, reshape(weight, per_channel)});
-  if (const Value bias = site.optional_operand(3)) result = elementwise("add", {result, reshape(bias, per_channel)});
-  return result;
-}
-
 // Its result stands for no tensor, or for `value` whatever its type says.
 Value stands_for(const Site& site, Value value) {
   for (const Definition& result : site.op().results) site.frame().define(result.id, std::make_shared<Value>(value));
@@ -117,7 +82,9 @@ void add_ttir_translators(Translators& translators) {
   const auto add = [&](const std::string& name, const Translator& translator) {
     add_for_ttir_and_ttnn(translators, name, translator);
   };
-  add("constant", [](const Site& site) { return constant(site.graph(), site.attribute("value"), site.result_type()); });
+  add("constant", [](const Site& site) {
+    return cast(constant(site.graph(), site.attribute("value"), site.result_type()), site.result_dtype());
+  });
   add("empty", [](const Site& site) { return site.graph().empty(site.result_shape(), site.result_dtype()); });
   for (const char* name : {"get_device", "deallocate", "dealloc"})
     add(name, [](const Site& site) { return stands_for(site, nullptr); });
@@ -140,10 +107,6 @@ void add_ttir_translators(Translators& translators) {
   });
   add("repeat_interleave",
       [](const Site& site) { return repeat_each(site.operand(0), site.integer("dim"), site.integer("repeats")); });
-  add("upsample2d", upsample);
-  add("upsample", upsample);
-  add("global_avg_pool2d", global_average);
-  translators["ttir.group_norm"] = group_norm;
   add("clamp_tensor", [](const Site& site) {
     return elementwise("minimum", {elementwise("maximum", {site.operand(0), site.operand(1)}), site.operand(2)});
   });

@@ -1,11 +1,10 @@
-// The TTIR and TTNN ops that are one op of ours. ttnn_ops.cpp renames them; here they meet the graph's folds.
+#include "sim/readers/mlir/ttnn.hpp"
+
 #include <algorithm>
 #include <set>
 
 #include "sim/readers/mlir/arithmetic.hpp"
 #include "sim/readers/mlir/moves.hpp"
-#include "sim/readers/mlir/translation.hpp"
-#include "sim/readers/ttnn_ops.hpp"
 
 namespace tilesim::mlir {
 namespace {
@@ -32,21 +31,14 @@ Attributes attributes_of(const Site& site) {
   return attributes;
 }
 
-// TTIR's convolution may name another order of dimensions than NHWC.
-Integers take_image_order(const Site& site, Attributes& attributes) {
-  Integers order;
-  for (const char* key : {"batch_dim", "height_dim", "width_dim", "channel_dim"}) {
-    const auto usual = static_cast<std::int64_t>(order.size());
-    order.push_back(site.integer(key, usual));
-    attributes.set(key, usual);
-  }
-  return order;
-}
-
-Value conv2d(Op op, Values inputs, const Integers& order, DType dtype) {
-  inputs.at(0) = permute(inputs.at(0), order, true);
-  if (inputs.size() > 2) inputs[2] = reshape(inputs[2], {-1});
-  return permute(inputs[0]->graph->op(std::move(op), inputs, dtype), inverse_of(order), true);
+// A bias may be larger than the product, which is then broadcast to it.
+Value linear(Op op, const Values& inputs, DType dtype) {
+  const auto is_row = [&](Value bias) {
+    return bias->spec.rows() == 1 && bias->rank() <= inputs[0]->rank() && inputs[1]->rank() > 1;
+  };
+  if (inputs.size() != 3 || is_row(inputs[2]) || op.attributes.has("activation"))
+    return matmul(std::move(op), inputs, dtype);
+  return elementwise({.name = "add"}, {matmul(std::move(op), {inputs[0], inputs[1]}, dtype), inputs[2]}, dtype);
 }
 
 Value batch_norm(Op op, Values inputs, DType dtype) {
@@ -91,28 +83,37 @@ Value apply(Graph& graph, Op op, const Values& inputs, DType dtype) {
   if (kReductions.contains(op.name) && inputs[0]->implied && given.has("dims")) {
     return reduce(op.name, inputs[0], given.integers("dims"), given.flag("keep_dim", false), dtype);
   }
-  if (op.name == "matmul") return matmul(std::move(op), inputs, dtype);
+  if (op.name == "matmul") return linear(std::move(op), inputs, dtype);
   if (op.name == "batch_norm") return batch_norm(std::move(op), inputs, dtype);
   return graph.op(std::move(op), inputs, dtype);
 }
 
 }  // namespace
 
-Value translate_ttnn(const Site& site) {
-  if (site.op().results.size() != 1 || site.result_type().kind != Type::Kind::Tensor)
-    throw not_modelled("this op is not modelled");
+Values ttnn_inputs(const Site& site) {
   Values inputs = site.operands();
   // Older files pass every op an empty destination.
   if (inputs.size() > 1 && inputs.back()->undefined && inputs.back()->shape() == site.result_shape()) inputs.pop_back();
-  // TTNN lists the statistics before the scale and the offset.
-  if (site.op().name.starts_with("ttnn.batch_norm") && inputs.size() == 5)
-    std::rotate(inputs.begin() + 1, inputs.begin() + 3, inputs.end());
+  return inputs;
+}
 
+TtnnCall ttnn_call(const Site& site) {
   TtnnCall call{site.op().name, attributes_of(site), {}, spec_of(site.result_type(), site.result_shape())};
-  for (const Value input : inputs) call.inputs.push_back(input->spec);
-  if (site.short_name() != "conv2d") return apply(site.graph(), translate_ttnn_call(call), inputs, call.output.dtype);
-  const Integers order = take_image_order(site, call.attributes);
-  return conv2d(translate_ttnn_call(call), inputs, order, call.output.dtype);
+  for (const Value input : ttnn_inputs(site)) call.inputs.push_back(input->spec);
+  return call;
+}
+
+Value translate_ttnn(const Site& site) {
+  if (site.op().results.size() != 1 || site.result_type().kind != Type::Kind::Tensor) {
+    throw not_modelled("op '{}' is not modelled", site.short_name());
+  }
+  Values inputs = ttnn_inputs(site);
+  // TTNN lists the statistics before the scale and the offset.
+  if (site.op().name.starts_with("ttnn.batch_norm") && inputs.size() == 5) {
+    std::rotate(inputs.begin() + 1, inputs.begin() + 3, inputs.end());
+  }
+  const TtnnCall call = ttnn_call(site);
+  return apply(site.graph(), translate_ttnn_call(call), inputs, call.output.dtype);
 }
 
 }  // namespace tilesim::mlir

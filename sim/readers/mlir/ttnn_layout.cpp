@@ -3,6 +3,7 @@
 #include "sim/readers/mlir/ttnn_layout.hpp"
 
 #include <algorithm>
+#include <cctype>
 
 #include "sim/readers/mlir/ir.hpp"
 #include "sim/readers/ttnn_ops.hpp"
@@ -26,7 +27,7 @@ Text between(Text text, Text open, Text close) {
 void apply_tile(Text tile, TensorSpec& spec) {
   if (!tile.starts_with("32x32,")) throw not_modelled("tile<{}> is not modelled, only 32x32", tile);
   // A tile's integer type has a sign of its own, but the tensor's decides the values.
-  const DType stored = parse_dtype(tile.substr(tile.find_last_of(", ") + 1));
+  const DType stored = parse_dtype(tile.substr(tile.rfind(',') + 1));
   if (is_float(stored) && is_float(spec.dtype)) spec.dtype = stored;
 }
 
@@ -45,7 +46,7 @@ void apply_shards(Text encoding, TensorSpec& spec) {
   const bool tiled = spec.layout == Layout::Tile;
   const Text memref = between(encoding, "memref<", "!,>");
   Shape shard = numbers_in(memref.substr(0, memref.find_first_not_of("0123456789x")));
-  const Shape grid = numbers_in(between(encoding, "), <", ">"));
+  const Shape grid = numbers_in(between(encoding, "),<", ">"));
   if (shard.empty() || grid.empty()) throw bad_input("a sharded layout needs a grid and a shard's shape: {}", encoding);
   const std::int64_t unit = tiled ? abi::kTileSide : 1, count = element_count(shard), columns = shard.back();
   spec.shard.shape = {count / std::max<std::int64_t>(columns, 1) * unit, columns * unit};
@@ -60,7 +61,10 @@ void apply_shards(Text encoding, TensorSpec& spec) {
 
 }  // namespace
 
-void apply_ttnn_layout(Text encoding, TensorSpec& spec) {
+void apply_ttnn_layout(Text text, TensorSpec& spec) {
+  std::string squeezed(text);
+  std::erase_if(squeezed, [](unsigned char letter) { return std::isspace(letter); });
+  const Text encoding = squeezed;
   if (!encoding.starts_with("#ttnn.ttnn_layout<")) throw not_modelled("encoding {:.40} is not modelled", encoding);
   spec.layout = mentions(encoding, ".tile<") ? Layout::Tile : Layout::RowMajor;
   if (spec.layout == Layout::Tile) apply_tile(between(encoding, ".tile<", ">"), spec);
