@@ -38,8 +38,10 @@ HWY_INLINE RealMask is_odd(Real whole) { return Abs(whole - Round(whole * real(0
 
 template <std::size_t kTerms>
 HWY_INLINE Real polynomial(Real x, const std::array<double, kTerms>& lowest_first) {
-  Real sum = real(lowest_first.back());
-  for (std::size_t i = kTerms - 1; i-- > 0;) sum = sum * x + real(lowest_first[i]);
+  // Terms go in pairs, which halves the chain of operations that wait for each other.
+  const auto pair = [&](std::size_t i) HWY_ATTR { return real(lowest_first[i]) + real(lowest_first[i + 1]) * x; };
+  Real sum = kTerms % 2 == 0 ? pair(kTerms - 2) : real(lowest_first.back());
+  for (std::size_t i = (kTerms - 1) / 2; i-- > 0;) sum = sum * (x * x) + pair(2 * i);
   return sum;
 }
 

@@ -110,10 +110,6 @@ void softmax_streamed(PassList& passes, bool takes_log) {
   passes.store_output(DType::F32, kValue);
 }
 
-std::size_t dim_from_end(const Op& op, const Shape& shape, std::int64_t fallback) {
-  return std::max<std::size_t>(shape.size(), 1) - 1 - dim_attribute(op, "dim", shape.size(), fallback);
-}
-
 Inferred infer_softmax(const Op& op, const InputSpecs& inputs) {
   dim_from_end(op, inputs[0].shape, -1);
   return {inputs[0].shape, inputs[0].dtype};

@@ -92,8 +92,7 @@ void produce_reduced(Lowering& lowering, const Shape& shape, DType work, const P
   const TensorSpec& output = lowering.output().spec;
   lowering.set_engine("vector");
   if (shape == output.shape && value_bits(output.dtype) < 64) return produce_tiles(lowering, produce);
-  // A block float is packed only once its values lie next to their final neighbours.
-  const bool casts_later = is_block_float(output.dtype) || value_bits(output.dtype) == 64;
+  const bool casts_later = value_bits(output.dtype) == 64;
   const Memory memory = output.memory == Memory::L1 ? Memory::L1 : Memory::Dram;
   produce_as(lowering, {.shape = shape, .dtype = casts_later ? work : output.dtype, .memory = memory}, produce);
 }

@@ -28,6 +28,10 @@ inline double epsilon_of(const Op& op) { return op.attributes.number("epsilon", 
 // The dimension that `key` names, counted from the front. A scalar has the one dimension 0.
 std::size_t dim_from_front(const std::string& key, std::int64_t dim, std::size_t rank);
 std::size_t dim_attribute(const Op& op, const std::string& key, std::size_t rank, std::optional<std::int64_t> fallback);
+// The one that `dim` names, counted from the end.
+inline std::size_t dim_from_end(const Op& op, const Shape& shape, std::optional<std::int64_t> fallback) {
+  return (shape.empty() ? 0 : shape.size() - 1) - dim_attribute(op, "dim", shape.size(), fallback);
+}
 // For each dimension, whether `dims` (or `dim`) names it. Naming none names all.
 std::vector<bool> reduced_dims(const Op& op, std::size_t rank);
 

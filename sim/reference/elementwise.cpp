@@ -179,11 +179,12 @@ class MatrixUnitError {
   }
 
   TILESIM_SIMD void bound(const double* x, const double* y, std::span<float> slack) const {
+    const double of_product = multiplies_ ? share_ : 0, of_larger = multiplies_ ? 0 : share_;
     for (std::size_t i = 0; i < slack.size(); ++i) {
       const double a = std::abs(x[i]), b = std::abs(y[i]);
-      const double lost = share_ * (multiplies_ ? a * b : std::max(a, b)) + 4 * kSmallestNormal;
-      const bool is_flushed = (a > 0 && a < kSmallestNormal) || (b > 0 && b < kSmallestNormal);
-      slack[i] = static_cast<float>(a + b < kInfinity && !is_flushed ? lost : kInfinity);
+      const double lost = of_product * a * b + of_larger * std::max(a, b) + 4 * kSmallestNormal;
+      const double flushed = std::min(a, b) < kSmallestNormal ? a * b : 0;
+      slack[i] = static_cast<float>(std::isnan(lost) ? kInfinity : lost + flushed);
     }
   }
 

@@ -7,7 +7,7 @@
 #include "models/interface/simd.hpp"
 #include "sim/program/op_meaning.hpp"
 #include "sim/reference/casting.hpp"
-#include "sim/reference/f32_error.hpp"
+#include "sim/reference/rounding_error.hpp"
 #include "sim/reference/vector_math.hpp"
 
 namespace tilesim {
@@ -188,12 +188,12 @@ void running_sum(Line line, float* slack, double error) {
   }
 }
 
-void running_product(Line line, float* slack) {
+void running_product(Line line, float* slack, DType work) {
   double total = 1, reach = 0;
   for (std::size_t i = 0; i < line.size(); ++i) {
     reach += reach_of(line[i]);
     line[i] = total *= line[i];
-    slack[i] = product_slack(total, reach, static_cast<std::int64_t>(i) + 1);
+    slack[i] = product_slack(total, reach, static_cast<std::int64_t>(i) + 1, work);
   }
 }
 
@@ -209,9 +209,10 @@ Reference scan(const Op& op, const Operands& inputs, const TensorSpec& output) {
     });
   }
   // Within a tile the additions run one after another.
-  const double error = summation_error(output.shape, dim) + abi::kTileSide * kF32Rounding;
+  const double error =
+      (summation_error(output.shape, dim) + abi::kTileSide * kF32Rounding) * error_scale(work, abi::kTileSide);
   return along_dim<double>(inputs[0], dim, output, rounded_tolerance(output.dtype, 1), [=](Line line, float* slack) {
-    adds ? running_sum(line, slack, error) : running_product(line, slack);
+    adds ? running_sum(line, slack, error) : running_product(line, slack, work);
   });
 }
 

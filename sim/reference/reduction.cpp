@@ -7,7 +7,7 @@
 #include "models/interface/simd.hpp"
 #include "sim/program/op_meaning.hpp"
 #include "sim/reference/casting.hpp"
-#include "sim/reference/f32_error.hpp"
+#include "sim/reference/rounding_error.hpp"
 
 namespace tilesim {
 namespace {
@@ -178,7 +178,7 @@ Reference sum(const Op& op, const Operands& inputs, const TensorSpec& output) {
   if (op.name == "sum" && !is_float(work)) return integer_reduction<Sum>(reducer, work, output);
   auto [sums, sizes] = reducer.totals<double, Sum<double>, SumOfSizes<double>>();
   const auto divisor = static_cast<double>(op.name == "mean" ? reducer.terms() : 1);
-  const double error_per_size = reducer.roundings() * kF32Rounding / divisor;
+  const double error_per_size = reducer.roundings() * kF32Rounding * error_scale(work, reducer.terms()) / divisor;
   std::vector<float> slack(sums.size());
   for (std::size_t i = 0; i < sums.size(); ++i) {
     sums[i] /= divisor;
@@ -194,7 +194,7 @@ Reference product(const Op& op, const Operands& inputs, const TensorSpec& output
   auto [products, reach] = reducer.totals<double, Product<double>, ProductReach>();
   std::vector<float> slack(products.size());
   std::ranges::transform(products, reach, slack.begin(),
-                         [&](double value, double bits) { return product_slack(value, bits, reducer.terms()); });
+                         [&](double value, double bits) { return product_slack(value, bits, reducer.terms(), work); });
   return cast_reference(output, std::move(products), rounded_tolerance(output.dtype, 1), std::move(slack));
 }
 

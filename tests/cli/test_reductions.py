@@ -122,6 +122,23 @@ def test_softmax_and_norms(tmp_path, seed, grid):
     batch.check(tmp_path, "--set", f"compute_grid={grid}")
 
 
+def test_64_bit_reductions_keep_every_bit(tmp_path):
+    rng, batch = np.random.default_rng(6), Batch()
+    whole, real = rng.integers(-(2**62), 2**62, (3, 7, 37)), rng.uniform(0.5, 1.5, (3, 7, 37))
+    small = rng.integers(0, 2**31, whole.shape).astype(np.int32)
+    wholes, reals, smalls = batch.tensor(whole, "i64"), batch.tensor(real, "f64"), batch.tensor(small, "i32")
+    for dims in [(2,), (0, 1)]:
+        for op in ["sum", "prod", "max", "min"]:
+            batch.op(op, [wholes], "i64", getattr(whole, op)(dims), dims=dims)
+            batch.op(op, [smalls], "i64", getattr(small.astype(np.int64), op)(dims), dims=dims)
+        for op in ["sum", "mean", "prod", "max", "all"]:
+            batch.op(op, [reals], "f64", getattr(real, op)(dims), ulps=16, dims=dims)
+        batch.op("cumsum", [wholes], "i64", whole.cumsum(dims[-1]), dim=dims[-1])
+        batch.op("cumprod", [reals], "f64", real.cumprod(dims[-1]), ulps=16, dim=dims[-1])
+        batch.op("argmax", [smalls], "i64", small.argmax(dims[-1]), dim=dims[-1])
+    batch.check(tmp_path)
+
+
 def test_rows_wider_than_l1(tmp_path):
     rng, batch = np.random.default_rng(5), Batch()
     x, weight = moderate(rng, "f32", (3, 15001)) + 100, moderate(rng, "f32", 15001)

@@ -17,7 +17,7 @@ INTEGERS = {
 FLOATS = ["bf16", "f16", "f32"]
 BLOCKS = {"bfp8": 7, "bfp4": 3}  # bits of magnitude
 DTYPES = [*FLOATS, *BLOCKS, *INTEGERS]
-PRECISION = {"bf16": 8, "f16": 11, "f32": 24}
+PRECISION = {"bf16": 8, "f16": 11, "f32": 24, "f64": 53}
 SPECIALS = [0.0, -0.0, np.inf, -np.inf, np.nan, 1e-40, 1, -1, 0.5, -2.5, 127.5, 255.5, 65520, 2**31, -(2**31), 2**32]
 
 
@@ -52,7 +52,9 @@ def cast(values, dtype):
         if dtype == "bf16":
             mantissa, exponent = np.frexp(values.astype(np.float64))
             return to_bf16(np.ldexp(np.rint(mantissa * 256), exponent - 8))
-        return values.astype({"f16": np.float16, "f32": np.float32, **INTEGERS}[dtype])
+        return values.astype(
+            {"f16": np.float16, "f32": np.float32, "f64": np.float64, "i64": np.int64, **INTEGERS}[dtype]
+        )
 
 
 def assert_close(got, exact, dtype, ulps=0.0, slack=0.0, label=""):
@@ -67,8 +69,9 @@ def assert_close(got, exact, dtype, ulps=0.0, slack=0.0, label=""):
             rounded = cast(exact, dtype)
             floor = 2.0**-14 if dtype == "f16" else 2.0**-126
             step = 2.0 ** (np.frexp(np.maximum(np.abs(exact.astype(np.float64)), floor))[1] - PRECISION.get(dtype, 0))
+        right = got == rounded
         got, exact = got.astype(np.float64), exact.astype(np.float64)
-        right = (got == rounded) | (np.isnan(got) & np.isnan(exact)) | (np.abs(got - exact) < ulps * step + slack)
+        right = right | (np.isnan(got) & np.isnan(exact)) | (np.abs(got - exact) < ulps * step + slack)
         if dtype == "bf16":
             right |= (np.isnan(exact) & np.isinf(got)) | ((got == 0) & (np.abs(exact) < 2.0**-126))
     assert right.all(), f"{label}: got {got[~right][:4]} for {exact[~right][:4]} at {np.argwhere(~right)[:1]}"
