@@ -16,7 +16,8 @@ Coord read_pair(const ConfigKey& key, const Field& value) {
   Coord pair;
   if (value.is_list()) {
     if (value.items().size() != 2) throw value.mismatch(expected);
-    pair = {static_cast<int>(value.items()[0].integer(0, INT16_MAX)), static_cast<int>(value.items()[1].integer(0, INT16_MAX))};
+    pair = {static_cast<int>(value.items()[0].integer(0, INT16_MAX)),
+            static_cast<int>(value.items()[1].integer(0, INT16_MAX))};
   } else {
     std::string text = value.text();
     std::erase(text, ' ');
@@ -78,6 +79,25 @@ struct Writer {
 void ConfigKey::read(const Field& value) const { std::visit(Reader{*this, value}, target); }
 
 std::string ConfigKey::json() const { return std::visit(Writer{}, target); }
+
+bool ConfigKey::is_quantity() const {
+  return std::holds_alternative<std::int64_t*>(target) || std::holds_alternative<double*>(target) ||
+         std::holds_alternative<Coord*>(target);
+}
+
+void check_config_key(const std::string& name) {
+  ChipConfig config;
+  // A missing section is the likeliest slip, so keys with the same last part are suggested first.
+  std::vector<std::string> all, same_ending;
+  const std::string ending = "." + name.substr(name.rfind('.') + 1);
+  for (const ConfigKey& key : config_keys(config)) {
+    if (key.name == name || key.name.starts_with(name + ".")) return;
+    all.push_back(key.name);
+    if (("." + key.name).ends_with(ending)) same_ending.push_back(key.name);
+  }
+  throw bad_input("unknown config key '{}'; {} ('tilesim config' lists them all)", name,
+                  suggest(name, same_ending.empty() ? all : same_ending));
+}
 
 std::string describe_config(ChipConfig config) {
   std::string text = "# Every key of the chip. This text is itself a config file.\n";

@@ -1,5 +1,7 @@
 #include "models/config/floorplan.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -43,6 +45,15 @@ Floorplan generate_floorplan(Coord grid, int banks) {
   return plan;
 }
 
+void make_room_for_banks(Floorplan& plan, int banks) {
+  const auto columns = static_cast<int>(plan.tensix_x.size());
+  if (plan.routers.x * plan.routers.y - columns * std::ssize(plan.tensix_y) >= banks) return;
+  const Floorplan wider = generate_floorplan({columns, plan.routers.y}, banks);
+  for (int& x : plan.fused_x) x = wider.tensix_x[std::ranges::find(plan.tensix_x, x) - plan.tensix_x.begin()];
+  plan.routers = wider.routers;
+  plan.tensix_x = wider.tensix_x;
+}
+
 void place_dram_banks(Floorplan& plan, int banks) {
   // Columns without cores come first: a read's data then leaves along a row of its own.
   std::vector<Coord> free;
@@ -54,8 +65,8 @@ void place_dram_banks(Floorplan& plan, int banks) {
     }
   }
   if (std::ssize(free) < banks) {
-    throw bad_input("'dram.banks' is {}, but the floorplan has only {} free routers; also set 'grid' to a new size, "
-                    "which generates a floorplan with room", banks, free.size());
+    throw bad_input("'dram.banks' is {}, but the floorplan has only {} free routers; enlarge floorplan.routers", banks,
+                    free.size());
   }
   // Each further column starts one row lower, so that banks share rows only when they must.
   plan.dram_banks.clear();
@@ -66,6 +77,18 @@ void place_dram_banks(Floorplan& plan, int banks) {
     if (whole_columns) place.y = (place.y + static_cast<int>(index) / plan.routers.y) % plan.routers.y;
     plan.dram_banks.push_back(place);
   }
+}
+
+void check_fused_lines(const Floorplan& plan) {
+  const auto check = [](char axis, const std::vector<int>& fused, const std::vector<int>& with_cores) {
+    for (const int place : fused) {
+      if (contains(with_cores, place)) continue;
+      throw bad_input("'floorplan.fused_{}' lists {}, where there are no cores; choose among {}", axis, place,
+                      fmt::join(with_cores, ", "));
+    }
+  };
+  check('x', plan.fused_x, plan.tensix_x);
+  check('y', plan.fused_y, plan.tensix_y);
 }
 
 void remove_fused_cores(Floorplan& plan) {

@@ -7,6 +7,7 @@
 
 #include "models/config/floorplan.hpp"
 #include "models/config/schema.hpp"
+#include "models/config/soc_descriptor.hpp"
 #include "models/interface/embedded_file.hpp"
 
 namespace tilesim {
@@ -36,6 +37,11 @@ class Loader {
       throw bad_input("'{}' is neither a preset nor a file; {}", name, suggest(name, presets)).at(named_at);
     }
     const Field file = Field::load_file(path);
+    if (is_soc_descriptor(file)) {
+      const SocDescriptor soc = read_soc_descriptor(file);
+      load(soc.preset, {}, file.where(), depth + 1);
+      return apply_file(soc.keys);
+    }
     const Field* base = file.find("extends");
     load(base ? base->text() : kDefaultPreset, path.parent_path(), base ? base->where() : file.where(), depth + 1);
     apply_file(file);
@@ -67,27 +73,20 @@ class Loader {
     if (config_.floorplan.routers.x > 0) settle();
   }
 
-  void set(const std::string& name, const Field& value) {
+  void set(const std::string& name, const Field& value) try {
     const auto key = std::ranges::find(keys_, name, &ConfigKey::name);
     if (key != keys_.end()) {
       key->read(value.with_key(name));
       given_[name] = value.where();
-    } else if (value.is_map()) {
-      for (const Field& entry : value.entries()) set(name + "." + entry.key(), entry);
-    } else {
-      throw value.error("unknown config key '{}'; {} ('tilesim config' lists them all)", name, suggest(name, names_like(name)));
+      return;
     }
-  }
-
-  // The keys whose last part is the name's, if any, since a missing section is the likeliest slip.
-  std::vector<std::string> names_like(const std::string& name) const {
-    std::vector<std::string> all, same_ending;
-    const std::string ending = "." + name.substr(name.rfind('.') + 1);
-    for (const ConfigKey& key : keys_) {
-      all.push_back(key.name);
-      if (("." + key.name).ends_with(ending)) same_ending.push_back(key.name);
+    if (!value.is_map()) {
+      check_config_key(name);
+      throw bad_input("'{}' is a section; set one of its keys, which 'tilesim config' lists", name);
     }
-    return same_ending.empty() ? all : same_ending;
+    for (const Field& entry : value.entries()) set(name + "." + entry.key(), entry);
+  } catch (const Error& error) {
+    throw error.at(value.where());
   }
 
   bool given(const char* key) const { return given_.contains(key); }
@@ -110,7 +109,8 @@ class Loader {
     const bool drawn = given("floorplan.routers") || given("floorplan.tensix_x") || given("floorplan.tensix_y");
     const bool placed = given("floorplan.dram_banks");
     if (placed && given("dram.banks") && config_.dram.banks != std::ssize(plan.dram_banks)) {
-      throw bad_input("'dram.banks' is {}, but floorplan.dram_banks lists {}", config_.dram.banks, plan.dram_banks.size());
+      throw bad_input("'dram.banks' is {}, but floorplan.dram_banks lists {}", config_.dram.banks,
+                      plan.dram_banks.size());
     }
     if (placed) config_.dram.banks = std::ssize(plan.dram_banks);
     const int banks = static_cast<int>(config_.dram.banks);
@@ -122,7 +122,11 @@ class Loader {
     if (generated) generate(placed, banks);
     if (given("floorplan.tensix_x") && !given("floorplan.fused_x")) plan.fused_x.clear();
     if (given("floorplan.tensix_y") && !given("floorplan.fused_y")) plan.fused_y.clear();
-    if (!placed && (generated || banks != std::ssize(plan.dram_banks))) place_dram_banks(plan, banks);
+    if (!drawn) check_fused_lines(plan);
+    if (!placed && (generated || banks != std::ssize(plan.dram_banks))) {
+      if (!drawn) make_room_for_banks(plan, banks);
+      place_dram_banks(plan, banks);
+    }
     fused_x_ = plan.fused_x;
     fused_y_ = plan.fused_y;
     remove_fused_cores(plan);
@@ -155,8 +159,10 @@ class Loader {
     Coord& used = config_.compute_grid;
     if (!given("compute_grid")) used = new_grid ? grid : Coord{std::min(used.x, grid.x), std::min(used.y, grid.y)};
     if (used.x > grid.x || used.y > grid.y) {
-      throw bad_input("'compute_grid' is {0}x{1}, but the chip has {2}x{3} working cores; to grow the chip, set "
-                      "grid={0}x{1} instead", used.x, used.y, grid.x, grid.y);
+      throw bad_input(
+          "'compute_grid' is {0}x{1}, but the chip has {2}x{3} working cores; to grow the chip, set "
+          "grid={0}x{1} instead",
+          used.x, used.y, grid.x, grid.y);
     }
   }
 
@@ -167,7 +173,8 @@ class Loader {
     require(config_.l1.reserved_bytes < config_.l1.bytes, "'l1.bytes' must be more than 'l1.reserved_bytes'");
     require(config_.l1.reserved_bytes % kBufferAlignment == 0, "'l1.reserved_bytes' must be a multiple of 64");
     require(config_.noc.max_packet_bytes % kBufferAlignment == 0, "'noc.max_packet_bytes' must be a multiple of 64");
-    require(std::has_single_bit<std::uint64_t>(config_.dram.read_alignment), "'dram.read_alignment' must be 16, 32 or 64");
+    require(std::has_single_bit<std::uint64_t>(config_.dram.read_alignment),
+            "'dram.read_alignment' must be 16, 32 or 64");
     require(config_.math.dst_tiles % 4 == 0, "'math.dst_tiles' must be a multiple of 4: two halves of 32-bit tiles");
     require(config_.riscv.mover_ram_bytes % 16 == 0 && config_.riscv.compute_ram_bytes % 16 == 0,
             "'riscv.mover_ram_bytes' and 'riscv.compute_ram_bytes' must be multiples of 16");
@@ -180,6 +187,11 @@ class Loader {
 };
 
 }  // namespace
+
+bool is_preset(const std::string& name) {
+  return std::ranges::any_of(embedded_presets(),
+                             [&](const EmbeddedFile& preset) { return fs::path(preset.name).stem() == name; });
+}
 
 ChipConfig load_config(const std::string& preset_or_file, const ConfigOverrides& overrides) {
   Loader loader;

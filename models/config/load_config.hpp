@@ -13,7 +13,9 @@ inline constexpr const char* kDefaultPreset = "wormhole_n150";
 
 using ConfigOverrides = std::vector<std::pair<std::string, std::string>>;
 
-// A file that extends nothing extends the default preset.
+bool is_preset(const std::string& name);
+
+// A file that extends nothing extends the default preset. A file may also be a SoC descriptor of tt-metal.
 ChipConfig load_config(const std::string& preset_or_file = kDefaultPreset, const ConfigOverrides& overrides = {});
 
 }  // namespace tilesim

@@ -25,10 +25,15 @@ struct ConfigKey {
   void read(const Field& value) const;
   // The value as JSON, which read() takes back.
   std::string json() const;
+  // A number, or a size such as 8x8.
+  bool is_quantity() const;
 };
 
 // The keys, in the order of the manual, bound to the fields of `config`.
 std::vector<ConfigKey> config_keys(ChipConfig& config);
+
+// Throws, with a suggestion, unless the name is that of a key or of a section of keys.
+void check_config_key(const std::string& name);
 
 // The chip as a config file that explains itself.
 std::string describe_config(ChipConfig config);

@@ -10,6 +10,9 @@ class App;
 namespace tilesim {
 
 void add_run_command(CLI::App& app, Status& status);
+void add_sweep_command(CLI::App& app, Status& status);
+void add_lower_command(CLI::App& app, Status& status);
+void add_diff_command(CLI::App& app, Status& status);
 void add_config_command(CLI::App& app);
 void add_compile_command(CLI::App& app);
 

@@ -34,6 +34,9 @@ int run_command(int argc, char** argv) {
       "Exit status: 0 all well; 1 the workload is at fault; 2 bad input or usage; 3 valid but not modelled.");
   Status status = Status::Ok;
   add_run_command(app, status);
+  add_sweep_command(app, status);
+  add_lower_command(app, status);
+  add_diff_command(app, status);
   add_compile_command(app);
   add_config_command(app);
   try {

@@ -21,20 +21,23 @@ std::vector<std::int64_t> numbers_in(std::string_view text, char separator) {
   }
 }
 
-void add_repeatable(CLI::App& command, const char* name, std::vector<std::string>& values, const char* form, const char* help) {
+}  // namespace
+
+void add_repeatable(CLI::App& command, const char* name, std::vector<std::string>& values, const char* form,
+                    const char* help) {
   command.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
 }
 
-}  // namespace
-
 std::pair<std::string, std::string> split_assignment(const std::string& text, const char* option) {
   const std::size_t equals = text.find('=');
-  if (equals == 0 || equals == std::string::npos) throw bad_input("{} '{}' must have the form NAME=VALUE", option, text);
+  if (equals == 0 || equals == std::string::npos)
+    throw bad_input("{} '{}' must have the form NAME=VALUE", option, text);
   return {CLI::detail::trim_copy(text.substr(0, equals)), text.substr(equals + 1)};
 }
 
 void ChipOptions::add_to(CLI::App& command) {
-  command.add_option("--config", config, "wormhole_n150 (default), wormhole_n300, blackhole_p150, or a YAML file")->type_name("NAME|FILE");
+  command.add_option("--config", config, "wormhole_n150 (default), wormhole_n300, blackhole_p150, or a YAML file")
+      ->type_name("NAME|FILE");
   add_repeatable(command, "--set", sets, "KEY=VALUE", "Override a config key, such as dram.bank_gbps=48");
 }
 
@@ -48,20 +51,26 @@ void WorkloadOptions::add_to(CLI::App& command) {
   constexpr int kMostJobs = 4096;
   chip.add_to(command);
   run.jobs = host_cores();
-  add_repeatable(command, "--input", inputs, "NAME=FILE", "Data for a tensor (.npy, .mtx); MLIR arguments are arg0, arg1, ...");
+  add_repeatable(command, "--input", inputs, "NAME=FILE",
+                 "Data for a tensor (.npy, .mtx); MLIR arguments are arg0, arg1, ...");
   command.add_flag("--timing-only", run.timing_only, "Move no tensor data; the cycles are the same");
-  command.add_flag_callback("--no-verify", [this] { run.verify = false; }, "Skip the comparison with the host reference");
+  command.add_flag_callback(
+      "--no-verify", [this] { run.verify = false; }, "Skip the comparison with the host reference");
   command.add_flag_callback("--check", [this] { run.check = true; }, "Check kernel rules in built-in kernels too");
   command.add_flag_callback("--no-check", [this] { run.check = false; }, "Do not check kernel rules in users' kernels");
-  command.add_option_function<Cycle>("--max-cycles", [this](Cycle cycles) { run.max_cycles = cycles; }, "Stop a launch after this many cycles")
+  command
+      .add_option_function<Cycle>(
+          "--max-cycles", [this](Cycle cycles) { run.max_cycles = cycles; }, "Stop a launch after this many cycles")
       ->check(CLI::Range(Cycle{1}, kNever / 2).description(""));
   command.add_option("--function", function, "Run one MLIR function, not all public ones")->type_name("NAME");
   command.add_option("--lines", lines, "Run some lines of a table")->type_name("A-B");
   add_repeatable(command, "--shape", shapes, "NAME=64x64", "Sizes of an MLIR argument that has '?' dimensions");
   add_repeatable(command, "--bind", bindings, "NAME=VALUE", "The value of a symbol that the data does not decide");
-  command.add_option("--jobs", run.jobs, "Host cores to use (default: all)")->check(CLI::Range(1, kMostJobs).description(""));
+  command.add_option("--jobs", run.jobs, "Host cores to use (default: all)")
+      ->check(CLI::Range(1, kMostJobs).description(""));
   command.add_option("--seed", run.seed, "Seed of generated data");
-  command.add_flag_callback("--no-run-ahead", [this] { run.run_ahead = false; }, "Keep every hart in step: slower, with the same cycles");
+  command.add_flag_callback(
+      "--no-run-ahead", [this] { run.run_ahead = false; }, "Keep every hart in step: slower, with the same cycles");
 }
 
 ReadOptions WorkloadOptions::read_options() const {
@@ -76,7 +85,8 @@ ReadOptions WorkloadOptions::read_options() const {
   }
   for (const std::string& shape : shapes) {
     const auto [name, sizes] = split_assignment(shape, "--shape");
-    if ((options.shapes[name] = numbers_in(sizes, 'x')).empty()) throw bad_input("--shape '{}' must look like arg0=64x64", shape);
+    if ((options.shapes[name] = numbers_in(sizes, 'x')).empty())
+      throw bad_input("--shape '{}' must look like arg0=64x64", shape);
     element_count(options.shapes[name]);
   }
   for (const std::string& binding : bindings) {

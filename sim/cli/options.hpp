@@ -36,6 +36,10 @@ struct WorkloadOptions {
   ReadOptions read_options() const;
 };
 
+// An option that takes one value each time it is given.
+void add_repeatable(CLI::App& command, const char* name, std::vector<std::string>& values, const char* form,
+                    const char* help);
+
 // "KEY=VALUE", cut at the first '='.
 std::pair<std::string, std::string> split_assignment(const std::string& text, const char* option);
 

@@ -18,6 +18,12 @@ namespace fs = std::filesystem;
 // Of a process, beside its tensors.
 constexpr std::int64_t kBaseHostBytes = std::int64_t{128} << 20;
 
+std::int64_t device_bytes(const Program& program, const ChipConfig& config) try {
+  return program.refusal ? 0 : peak_bytes(program, plan_program(program), config);
+} catch (const Error&) {
+  return 0;  // running it gives the same error, in its place
+}
+
 class WorkloadRunner {
  public:
   WorkloadRunner(const Workload& workload, const ChipConfig& config, const WorkloadRun& run)
@@ -55,19 +61,13 @@ class WorkloadRunner {
     return json;
   }
 
-  std::int64_t device_bytes(const Program& program) const try {
-    return program.refusal ? 0 : peak_bytes(program, plan_program(program), config_);
-  } catch (const Error&) {
-    return 0;  // running it gives the same error, in its place
-  }
-
   std::int64_t host_bytes(const Job& job) const {
     return kBaseHostBytes + (run_.options.timing_only ? 0 : job.device_bytes);
   }
 
   void admit(std::size_t index) {
     const Program& program = workload_[index];
-    const Job job{index, device_bytes(program)};
+    const Job job{index, device_bytes(program, config_)};
     // What does not fit the chip either gets that answer, from its allocator.
     const bool fits_chip = job.device_bytes <= config_.dram.banks * config_.dram.bank_bytes;
     if (fits_chip && job.device_bytes > kBaseHostBytes && host_bytes(job) > std::max(available_, kBaseHostBytes)) {
@@ -156,6 +156,12 @@ class WorkloadRunner {
 };
 
 }  // namespace
+
+std::int64_t most_host_bytes(const Workload& workload, const ChipConfig& config) {
+  std::int64_t most = 0;
+  for (const Program& program : workload) most = std::max(most, device_bytes(program, config));
+  return most;
+}
 
 Json run_workload(const Workload& workload, const ChipConfig& config, const WorkloadRun& run) {
   return assemble_report(run.name, WorkloadRunner(workload, config, run).run(), config, run.options.timing_only);

@@ -17,6 +17,9 @@ struct WorkloadRun {
   DramFactory make_bank;
 };
 
+// For the tensors of its largest program.
+std::int64_t most_host_bytes(const Workload& workload, const ChipConfig& config);
+
 // Several programs run side by side in processes of their own, unless there are listeners.
 Json run_workload(const Workload& workload, const ChipConfig& config, const WorkloadRun& run);
 

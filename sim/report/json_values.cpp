@@ -1,0 +1,82 @@
+#include "sim/report/json_values.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include "models/interface/files.hpp"
+
+namespace tilesim {
+namespace {
+
+void add_flattened(const Json& object, const std::string& prefix, Json& flat) {
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_object()) {
+      add_flattened(value, prefix + key + ".", flat);
+    } else {
+      flat[prefix + key] = value;
+    }
+  }
+}
+
+std::string compact(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
+
+std::string csv_cell(const Json& value) {
+  std::string text = plain_text(value);
+  if (value.is_string() && text.find_first_of("=+-@\t\r") == 0) text.insert(0, "'");
+  if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
+  std::string quoted = "\"";
+  for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
+  return quoted + '"';
+}
+
+Json parse_shallow(const std::string& text) try {
+  static constexpr int kMaxDepth = 64;
+  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+    if (depth > kMaxDepth) throw bad_input("values nest deeper than the limit of {}", kMaxDepth);
+    return true;
+  });
+} catch (const Json::exception& error) {
+  const std::string_view cause = error.what();
+  throw bad_input("not valid JSON:{}", cause.substr(cause.find(']') + 1));
+}
+
+}  // namespace
+
+Json flatten_keys(const Json& object) {
+  Json flat = Json::object();
+  add_flattened(object, "", flat);
+  return flat;
+}
+
+std::string plain_text(const Json& value) {
+  if (value.is_null()) return {};
+  if (value.is_string()) return value;
+  std::string text = compact(value);
+  if (value.is_number_float() && text.ends_with(".0")) text.resize(text.size() - 2);
+  return text;
+}
+
+std::string json_string(std::string_view text) { return compact(text); }
+
+std::string csv_line(const Json& cells) {
+  std::string line;
+  for (const Json& cell : cells) line += csv_cell(cell) + ',';
+  line.back() = '\n';
+  return line;
+}
+
+Json read_report(const std::string& path) try {
+  Json report = parse_shallow(read_text_file(path));
+  if (report.is_array()) throw bad_input("this is a list; name one report, such as a file of a sweep's points/ folder");
+  if (!report.contains("version") || !report.contains("cycles") || !report.contains("steps")) {
+    throw bad_input("this is not a report; make one with 'tilesim run --json'");
+  }
+  if (report["version"] != kReportVersion) {
+    throw bad_input("the report has version {}, and this program reads {}; run the workload again",
+                    compact(report["version"]), kReportVersion);
+  }
+  return report;
+} catch (const Error& error) {
+  throw error.at({path});
+}
+
+}  // namespace tilesim

@@ -1,0 +1,3 @@
+#pragma once
+
+constexpr unsigned kRounds = 100;
