@@ -46,14 +46,22 @@ void PassList::apply(const SfpuSteps& steps, When when) {
   for (const SfpuStep& step : steps) apply(step, when);
 }
 
+// Finding an edge takes the kernel two divisions, which the common cases can do without.
+When PassList::in_last_tile(std::size_t dim) const {
+  const args::Edge edge = job_.space.last_tiles(dim);
+  if (edge.last == 0 && edge.size == 1) return args::kAlways;
+  if (job_.space.runs_along(dim) && edge.run == 1 && edge.size == job_.space.line_tiles()) return args::kLast;
+  return dim == kColumnDim ? args::kLastColumn : args::kLastRow;
+}
+
 void PassList::mask_line_padding(std::uint32_t dst, SfpuParameter value) {
   const TileSpace& space = job_.space;
   const std::uint32_t rows = space.values_in_last_tile(kRowDim), columns = space.values_in_last_tile(kColumnDim);
   if (space.runs_along(kColumnDim) && columns < abi::kTileSide) {
-    apply(in_place(SfpuRoutine::mask_padding, dst, {abi::kTileSide, columns, value}), args::kLastColumn);
+    apply(in_place(SfpuRoutine::mask_padding, dst, {abi::kTileSide, columns, value}), in_last_tile(kColumnDim));
   }
   if (space.runs_along(kRowDim) && rows < abi::kTileSide) {
-    apply(in_place(SfpuRoutine::mask_padding, dst, {rows, abi::kTileSide, value}), args::kLastRow);
+    apply(in_place(SfpuRoutine::mask_padding, dst, {rows, abi::kTileSide, value}), in_last_tile(kRowDim));
   }
 }
 
@@ -67,7 +75,7 @@ void PassList::store(std::uint32_t dst, Cb cb, When when) { add({Action::Store, 
 void PassList::store_output(DType dtype, std::uint32_t dst) {
   const When when = passes_.back().keeps_dst ? args::kLast : args::kAlways;
   apply(convert_steps(dst, dtype, job_.output->spec.dtype), when);
-  apply(block_padding_steps(dst, job_.output->spec), when | args::kLastColumn);
+  apply(block_padding_steps(dst, job_.output->spec), when | in_last_tile(kColumnDim));
   store(dst, args::kOutputCb);
 }
 

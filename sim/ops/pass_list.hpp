@@ -51,6 +51,7 @@ class PassList {
 
  private:
   void begin(std::int64_t tiles, bool keeps_dst);
+  When in_last_tile(std::size_t dim) const;
   void add(const args::Action& action);
 
   const TileJob& job_;
