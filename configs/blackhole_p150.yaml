@@ -40,6 +40,8 @@ riscv:
 unpack:
   bytes_per_cycle: 128              # ISA
   shared_bytes_per_cycle: 160       # twice Wormhole's, as for one unpacker
+  matmul_bytes_per_cycle: 128       # ISA
+  matmul_switch_cycles: 2           # CARD: a lone bf16 product takes 18 more than its phases
   tilize_cycles: 25                 # tt-llk issue 130
 
 launch:

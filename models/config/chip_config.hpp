@@ -78,6 +78,8 @@ struct UnpackConfig {
   double bytes_per_cycle = 0;
   double shared_bytes_per_cycle = 0;
   double values_per_cycle = 0;
+  double matmul_bytes_per_cycle = 0;
+  Cycle matmul_switch_cycles = 0;
   Cycle tilize_cycles = 0;
   Cycle call_cycles = 0;
   Cycle latency_cycles = 0;

@@ -94,6 +94,8 @@ void add_unpack(KeyList& list, UnpackConfig& unpack) {
   list.rate("unpack.bytes_per_cycle", unpack.bytes_per_cycle, "bytes a cycle", "that one unpacker reads from L1");
   list.rate("unpack.shared_bytes_per_cycle", unpack.shared_bytes_per_cycle, "bytes a cycle", "that the two read together");
   list.rate("unpack.values_per_cycle", unpack.values_per_cycle, "values a cycle", "that one unpacker writes to Src");
+  list.rate("unpack.matmul_bytes_per_cycle", unpack.matmul_bytes_per_cycle, "bytes a cycle", "that one unpacker sustains while it feeds a matmul");
+  list.cycles("unpack.matmul_switch_cycles", unpack.matmul_switch_cycles, "from the end of a matmul call until the next one's tiles start to arrive");
   list.cycles("unpack.tilize_cycles", unpack.tilize_cycles, "to gather a tile from row-major rows");
   list.cycles("unpack.call_cycles", unpack.call_cycles, "for the processor to issue a call", 1);
   list.cycles("unpack.latency_cycles", unpack.latency_cycles, "from L1 to a valid Src bank");

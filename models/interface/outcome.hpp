@@ -12,7 +12,20 @@
 namespace tilesim {
 
 // What a processor waits for.
-enum class Stall : std::uint8_t { CbRoom, CbPages, NocIssue, NocRead, NocWrite, Semaphore, Poll, Dst, Src, Unit, Mailbox, Count };
+enum class Stall : std::uint8_t {
+  CbRoom,
+  CbPages,
+  NocIssue,
+  NocRead,
+  NocWrite,
+  Semaphore,
+  Poll,
+  Dst,
+  Src,
+  Unit,
+  Mailbox,
+  Count
+};
 enum class Unit : std::uint8_t { Unpack, Math, Sfpu, Pack, Count };
 // A router's outputs: towards rising and falling x and y, then from and to its own node.
 enum class Port : std::uint8_t { East, West, South, North, Inject, Eject, Count };
@@ -49,6 +62,7 @@ struct CoreUsage {
   Coord core;
   ByProcessor<HartUsage> harts{};
   ByEnum<Unit, Cycle> busy{};
+  std::int64_t misnormalised = 0;  // sums that Wormhole's renormalisation fault spoilt
 };
 
 struct LinkUsage {

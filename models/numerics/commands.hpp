@@ -16,6 +16,7 @@ namespace tilesim::numerics {
 struct DatapathMode {
   int fidelity_phases = 4;
   bool dst_32bit = false;
+  bool multiplies_f32_as_f16 = false;  // as when Dst is 16 bits wide and every buffer f32
   bool bfp8_pack_precise = false;
   bool renormalises_minus_one_wrongly = false;  // Wormhole's fault
   int dst_tiles = 16;                           // both halves

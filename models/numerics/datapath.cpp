@@ -152,10 +152,7 @@ void Datapath::submit(const Command& command) {
   state.workers->share(state.backlog, state.unshared);
 }
 
-std::int64_t Datapath::misnormalised() {
-  finish();
-  return state_->backlog.registers.misnormalised();
-}
+std::int64_t Datapath::misnormalised() const { return has_backlog_ ? 0 : state_->backlog.registers.misnormalised(); }
 
 void Datapath::finish_backlog() {
   has_backlog_ = false;

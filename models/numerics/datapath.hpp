@@ -35,8 +35,8 @@ class Datapath {
   void finish() {
     if (has_backlog_) finish_backlog();
   }
-  // How many sums Wormhole's renormalisation fault has spoilt since start(). Finishes first.
-  std::int64_t misnormalised();
+  // How many sums Wormhole's renormalisation fault has spoilt since start(). Call finish() first.
+  std::int64_t misnormalised() const;
 
  private:
   void finish_backlog();

@@ -29,7 +29,7 @@ HWY_INLINE std::uint32_t rounded(std::uint32_t value, int mantissa_bits) {
 }
 
 int intermediate_mantissa_bits(abi::DataFormat format, const DatapathMode& mode) {
-  const int of_dst = mode.dst_32bit ? kUnrounded : word::kBf16MantissaBits;
+  const int of_dst = mode.dst_32bit ? kUnrounded : word::kTf32MantissaBits;  // enough for bf16 and f16
   if (abi::is_block_float(format)) return mode.bfp8_pack_precise ? of_dst : kBlockMantissaBits;
   if (format == Float32) return of_dst;
   if (format == Float16_b) return word::kBf16MantissaBits;

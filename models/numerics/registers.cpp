@@ -28,7 +28,7 @@ void Registers::execute(const Command& command) {
   std::visit([this](const auto& alternative) { run(alternative); }, command);
 }
 
-void Registers::run(const Unpack& command) { operands_.push_back(unpack(command, mode_.dst_32bit)); }
+void Registers::run(const Unpack& command) { operands_.push_back(unpack(command, mode_)); }
 
 void Registers::run(const MathCopy& command) {
   Operand operand = take_operand();

@@ -64,19 +64,25 @@ void widen_block_float(const Unpack& command, TileWords& tile) {
   }
 }
 
-OperandKind widen_tile(const Unpack& command, bool dst_32bit, TileWords& tile) {
+OperandKind narrow_f32(const Unpack& command, const DatapathMode& mode, TileWords& tile) {
+  if (mode.multiplies_f32_as_f16 && command.role != OperandRole::Source) {
+    widen<std::uint32_t>(command, tile, [](std::uint32_t stored) { return word::from_half(word::to_half(stored)); });
+    return OperandKind::Half;
+  }
+  const int bits = mode.dst_32bit ? word::kTf32MantissaBits : word::kBf16MantissaBits;
+  widen<std::uint32_t>(command, tile,
+                       [bits](std::uint32_t stored) { return word::flushed(word::truncated(stored, bits)); });
+  return mode.dst_32bit ? OperandKind::Tf32 : OperandKind::Bf16;
+}
+
+OperandKind widen_tile(const Unpack& command, const DatapathMode& mode, TileWords& tile) {
   using enum abi::DataFormat;
   const bool keeps_bits = command.role == OperandRole::StraightToDst;
   const auto unchanged = [](std::uint32_t stored) { return stored; };
   switch (command.format) {
     case Float32:
     case Tf32:
-      if (!keeps_bits) {
-        const int bits = dst_32bit ? word::kTf32MantissaBits : word::kBf16MantissaBits;
-        widen<std::uint32_t>(command, tile,
-                             [bits](std::uint32_t stored) { return word::flushed(word::truncated(stored, bits)); });
-        return dst_32bit ? OperandKind::Tf32 : OperandKind::Bf16;
-      }
+      if (!keeps_bits) return narrow_f32(command, mode, tile);
       [[fallthrough]];
     case Int32:
     case UInt32:
@@ -130,9 +136,9 @@ namespace tilesim::numerics {
 
 HWY_EXPORT(widen_tile);
 
-Operand unpack(const Unpack& command, bool dst_32bit) {
+Operand unpack(const Unpack& command, const DatapathMode& mode) {
   TileBuffer words = take_tile();
-  const OperandKind kind = HWY_DYNAMIC_DISPATCH(widen_tile)(command, dst_32bit, *words);
+  const OperandKind kind = HWY_DYNAMIC_DISPATCH(widen_tile)(command, mode, *words);
   if (!command.transposed) return {std::move(words), kind};
   TileBuffer transposed = take_tile();
   transpose(*words, *transposed);

@@ -21,6 +21,6 @@ struct Operand {
 };
 
 // Floats bound for Src lose the bits that it cannot hold, and denormals and -0 become +0.
-Operand unpack(const Unpack& command, bool dst_32bit);
+Operand unpack(const Unpack& command, const DatapathMode& mode);
 
 }  // namespace tilesim::numerics

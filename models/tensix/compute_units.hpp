@@ -80,12 +80,14 @@ struct ComputeUnits {
     unpacker = math = packer = {};
     busy = {};
   }
-  void configure(const ComputeConfig& own, const LaunchState& launch);
+  void configure(const ComputeConfig& own, const std::vector<CbLaunch>& cbs, const LaunchState& launch);
 
   // When all that the processor has asked of its unit is done.
   Cycle idle_time(Processor processor) const {
     if (processor < Processor::Unpack) return 0;
-    return processor == Processor::Unpack ? unpacker.idle_time() : processor == Processor::Math ? math.idle_time() : packed;
+    return processor == Processor::Unpack ? unpacker.idle_time()
+           : processor == Processor::Math ? math.idle_time()
+                                          : packed;
   }
   // Queues work, and returns when it starts.
   Cycle work(CoreHart& hart, Timeline& timeline, Unit unit, Cycle cycles) {

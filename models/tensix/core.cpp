@@ -91,7 +91,7 @@ void Core::load(const Launch& launch, const CoreLaunch& own, const DecodedImages
     for (CoreHart& hart : harts_) {
       const auto& image = kernel.images[static_cast<std::size_t>(hart.processor)];
       if (!image) continue;
-      if (hart.processor == Processor::Math) compute.configure(kernel.compute, launch_);
+      if (hart.processor == Processor::Math) compute.configure(kernel.compute, own.cbs, launch_);
       hart.start(*image, decoded.at(image), placed.index, go + start_cycles(launch_.config.launch, hart.processor));
       abi::Firmware& firmware = hart.firmware();
       firmware.arguments = arguments;
@@ -170,6 +170,8 @@ NocNode::Intake Core::time_write(std::uint32_t /*address*/, std::uint32_t /*byte
 
 CoreUsage Core::usage() const {
   CoreUsage usage{.core = logical_, .busy = compute.busy};
+  if (compute.moves_data && harts_[static_cast<std::size_t>(Processor::Math)].usage.ran)
+    usage.misnormalised = compute.datapath.misnormalised();
   for (const CoreHart& hart : harts_) {
     HartUsage& own = usage.harts[hart.processor] = hart.usage;
     if (hart.state != CoreHart::State::Idle) own.end = hart.time - launch_.epoch;

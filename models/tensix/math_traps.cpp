@@ -34,7 +34,8 @@ const Operands* await_operands(Call call, ComputeOp op) {
   const Operands* operands = call.core().compute.src.front();
   if (!operands) return call.hart.block({.cause = Stall::Src}), nullptr;
   if (operands->op != op) {
-    fault("unpack-math-mismatch", "math finds operands that were unpacked for another operation; the unpack and math "
+    fault("unpack-math-mismatch",
+          "math finds operands that were unpacked for another operation; the unpack and math "
           "processors must make the same calls in the same order");
   }
   return operands;
@@ -75,7 +76,8 @@ bool binary(Call call) {
   const numerics::MathBinary command{dst_tile(call, call[0]), call.choice(1, abi::BinaryOp::Multiply),
                                      call.choice(2, abi::Broadcast::Scalar), operands->reuse, call[3] != 0};
   // An operand from Dst is first moved to Src.
-  const double passes = (command.op == abi::BinaryOp::Multiply ? phases(call) : 1) + (command.reuse != numerics::DstReuse::None);
+  const double passes =
+      (command.op == abi::BinaryOp::Multiply ? phases(call) : 1) + (command.reuse != numerics::DstReuse::None);
   const double cycles = passes * call.config().math.elementwise_cycles;
   return compute(call, *operands, command, cycles, cycles / 4);
 }
@@ -86,20 +88,28 @@ bool matmul(Call call) {
   const numerics::MathMatmul command{dst_tile(call, call[0]), operands->columns, operands->rows};
   const std::uint32_t tiles = command.columns * command.rows;
   if (call[1] != command.columns || call[2] != command.rows) {
-    fault("unpack-math-mismatch", "multiplies a {}x{} block, but a {}x{} one was unpacked", call[2], call[1], command.rows, command.columns);
+    fault("unpack-math-mismatch", "multiplies a {}x{} block, but a {}x{} one was unpacked", call[2], call[1],
+          command.rows, command.columns);
   }
   if (command.dst + tiles > call.core().compute.dst_tiles) {
     fault("dst-index", "multiplies into Dst tiles {} to {}, but a kernel has {}; use a smaller block", call[0],
           call[0] + tiles - 1, call.core().compute.dst_capacity);
   }
   const double product = phases(call) * call.config().math.product_cycles;
-  return compute(call, *operands, command, tiles * product, product);
+  // A call keeps a tile in Src for all its products, so the next call's tiles only start to arrive when it ends.
+  Operands late = *operands;
+  const Cycle start = call.core().compute.math.idle_time() + call.config().unpack.matmul_switch_cycles;
+  const Cycle delay = std::max<Cycle>(0, start + late.cycles - late.last_ready);
+  late.first_ready += delay;
+  late.last_ready += delay;
+  return compute(call, late, command, tiles * product, product);
 }
 
 bool reduce(Call call) {
   const Operands* operands = await_operands(call, ComputeOp::Reduce);
   if (!operands) return false;
-  const numerics::MathReduce command{dst_tile(call, call[0]), call.choice(1, abi::ReduceOp::Max), call.choice(2, abi::ReduceDim::Scalar)};
+  const numerics::MathReduce command{dst_tile(call, call[0]), call.choice(1, abi::ReduceOp::Max),
+                                     call.choice(2, abi::ReduceDim::Scalar)};
   const double cycles = (command.op == abi::ReduceOp::Sum ? phases(call) : 1) * call.config().math.reduce_cycles;
   return compute(call, *operands, command, cycles, cycles / 4);
 }
@@ -117,14 +127,18 @@ bool sfpu(Call call) {
   constexpr double kLanesOfCosts = 32;
   const SfpuConfig& costs = call.config().sfpu;
   const std::uint32_t routine = call[0] & 0xff, faces = call[0] >> 9 & 3;
-  if (routine >= SfpuConfig::kRoutines) fault("bad-argument", "asks for vector routine {}, which does not exist", routine);
+  if (routine >= SfpuConfig::kRoutines)
+    fault("bad-argument", "asks for vector routine {}, which does not exist", routine);
   ComputeUnits& units = call.core().compute;
-  if (units.moves_data) units.datapath.submit(sfpu_command(call, static_cast<abi::SfpuRoutine>(routine), static_cast<abi::SfpuFaces>(faces)));
+  if (units.moves_data)
+    units.datapath.submit(
+        sfpu_command(call, static_cast<abi::SfpuRoutine>(routine), static_cast<abi::SfpuFaces>(faces)));
 
   const bool approximate = call[0] >> 8 & 1 && costs.approx_cycles[routine] > 0;
   const double tile = (approximate ? costs.approx_cycles : costs.cycles)[routine];
   call.hart.time += costs.call_cycles;
-  units.work(call.hart, units.math, Unit::Sfpu, static_cast<Cycle>(tile * kShareOfTile[faces] * kLanesOfCosts / static_cast<double>(costs.lanes)));
+  units.work(call.hart, units.math, Unit::Sfpu,
+             static_cast<Cycle>(tile * kShareOfTile[faces] * kLanesOfCosts / static_cast<double>(costs.lanes)));
   // The processor issues every instruction of the routine itself.
   call.hart.wait_until(units.math.idle_time(), Stall::Unit);
   return true;

@@ -26,7 +26,8 @@ bool latch_format(Call call) {
   if (call.has_cb(1)) {
     latched.format = ComputeUnits::format_of(call.hart, call[1]);
     latched.bytes = abi::tile_bytes(latched.format);
-    latched.cycles = whole_cycles(std::max(latched.bytes / costs.bytes_per_cycle, abi::kTileValues / costs.values_per_cycle));
+    latched.cycles =
+        whole_cycles(std::max(latched.bytes / costs.bytes_per_cycle, abi::kTileValues / costs.values_per_cycle));
   }
   return call.took(costs.call_cycles);
 }
@@ -34,8 +35,10 @@ bool latch_format(Call call) {
 const Latched& latched(Call call, std::size_t src) {
   const Latched& format = call.core().compute.unpack_formats[src];
   if (format.format == DataFormat::Invalid) {
-    fault("missing-init", "unpacks into Src{} before any init has given it a format; start the kernel with a full init "
-          "that names its input buffers", src == kSrcA ? 'A' : 'B');
+    fault("missing-init",
+          "unpacks into Src{} before any init has given it a format; start the kernel with a full init "
+          "that names its input buffers",
+          src == kSrcA ? 'A' : 'B');
   }
   return format;
 }
@@ -45,8 +48,8 @@ std::uint32_t page_address(Call call, std::uint32_t cb, std::uint32_t page) {
   return (own.fifo_rd_ptr + page * own.fifo_page_size) * abi::kL1Alignment;
 }
 
-void unpack_tile(Call call, const Latched& format, std::uint32_t cb, std::uint32_t page, OperandRole role = OperandRole::Source,
-                 bool transposed = false) {
+void unpack_tile(Call call, const Latched& format, std::uint32_t cb, std::uint32_t page,
+                 OperandRole role = OperandRole::Source, bool transposed = false) {
   ComputeUnits& units = call.core().compute;
   const std::byte* source = call.hart.l1_range({Accessor::Unpacker, false, page_address(call, cb, page), format.bytes});
   if (units.moves_data) units.datapath.submit(numerics::Unpack{source, 0, format.format, role, transposed});
@@ -75,16 +78,21 @@ bool hand_over(Call call, Operands operands, Cycle first_cycles, Cycle cycles) {
 }
 
 // All but a matmul pass their operands on a face at a time.
-bool hand_over_by_faces(Call call, const Operands& operands, Cycle cycles) { return hand_over(call, operands, cycles / 4, cycles); }
+bool hand_over_by_faces(Call call, const Operands& operands, Cycle cycles) {
+  return hand_over(call, operands, cycles / 4, cycles);
+}
 
 Cycle both_unpackers(Call call, const Latched& a, std::uint32_t a_tiles, const Latched& b, std::uint32_t b_tiles) {
   const double bytes = a.bytes * a_tiles + b.bytes * b_tiles;
-  return std::max({a.cycles * a_tiles, b.cycles * b_tiles, whole_cycles(bytes / call.config().unpack.shared_bytes_per_cycle)});
+  return std::max(
+      {a.cycles * a_tiles, b.cycles * b_tiles, whole_cycles(bytes / call.config().unpack.shared_bytes_per_cycle)});
 }
 
 OperandRole role_in_copy(Call call, const Latched& format, std::uint32_t cb) {
-  const bool is_integer_word = abi::value_bits(format.format) == 32 && format.format != DataFormat::Float32 && format.format != DataFormat::Tf32;
-  return is_integer_word || call.core().compute.config.unpack_to_dest >> cb & 1 ? OperandRole::StraightToDst : OperandRole::Source;
+  const bool is_integer_word =
+      abi::value_bits(format.format) == 32 && format.format != DataFormat::Float32 && format.format != DataFormat::Tf32;
+  return is_integer_word || call.core().compute.config.unpack_to_dest >> cb & 1 ? OperandRole::StraightToDst
+                                                                                : OperandRole::Source;
 }
 
 bool unpack_copy(Call call) {
@@ -93,20 +101,24 @@ bool unpack_copy(Call call) {
   const Latched& format = latched(call, flags & abi::kCopyThroughSrcB ? kSrcB : kSrcA);
   const OperandRole role = role_in_copy(call, format, cb);
   unpack_tile(call, format, cb, call[1], role, flags & abi::kCopyTransposed);
-  return hand_over_by_faces(call, {.op = ComputeOp::Copy, .straight_to_dst = role == OperandRole::StraightToDst}, format.cycles);
+  return hand_over_by_faces(call, {.op = ComputeOp::Copy, .straight_to_dst = role == OperandRole::StraightToDst},
+                            format.cycles);
 }
 
 bool unpack_tilize(Call call) {
   if (!await_src(call)) return false;
   const std::uint32_t cb = call.cb(0);
   const Latched& format = latched(call, kSrcA);
-  if (abi::is_block_float(format.format)) fault("bad-format", "tilizes CB {}, but block floats have no row-major form", cb);
+  if (abi::is_block_float(format.format))
+    fault("bad-format", "tilizes CB {}, but block floats have no row-major form", cb);
   const std::uint32_t tile_row = format.bytes / abi::kTileSide, row_bytes = call[3] * tile_row;
   if (row_bytes == 0) fault("bad-argument", "tilizes a block of no tiles");
   const std::uint32_t address = page_address(call, cb, call[1]) + call[2] * tile_row;
-  const std::byte* source = call.hart.l1_range({Accessor::Unpacker, false, address, tile_row, abi::kTileSide, row_bytes});
+  const std::byte* source =
+      call.hart.l1_range({Accessor::Unpacker, false, address, tile_row, abi::kTileSide, row_bytes});
   ComputeUnits& units = call.core().compute;
-  if (units.moves_data) units.datapath.submit(numerics::Unpack{source, row_bytes, format.format, role_in_copy(call, format, cb)});
+  if (units.moves_data)
+    units.datapath.submit(numerics::Unpack{source, row_bytes, format.format, role_in_copy(call, format, cb)});
   return hand_over_by_faces(call, {.op = ComputeOp::Copy}, std::max(format.cycles, call.config().unpack.tilize_cycles));
 }
 
@@ -116,7 +128,8 @@ bool unpack_pair(Call call, ComputeOp op) {
   if (reuses_a || (op == ComputeOp::Binary && call[2] == abi::kFromDst)) {
     const Latched& format = latched(call, reuses_a ? kSrcB : kSrcA);
     unpack_tile(call, format, call.cb(reuses_a ? 2 : 0), call[reuses_a ? 3 : 1]);
-    return hand_over_by_faces(call, {.op = op, .reuse = reuses_a ? numerics::DstReuse::AsA : numerics::DstReuse::AsB}, format.cycles);
+    return hand_over_by_faces(call, {.op = op, .reuse = reuses_a ? numerics::DstReuse::AsA : numerics::DstReuse::AsB},
+                              format.cycles);
   }
   const Latched &a = latched(call, kSrcA), &b = latched(call, kSrcB);
   unpack_tile(call, a, call.cb(0), call[1]);
@@ -132,16 +145,24 @@ bool unpack_matmul(Call call) {
   const std::uint32_t left_cb = call.cb(0), right_cb = call.cb(2), columns = call[4], rows = call[5];
   const std::uint64_t tiles = std::uint64_t{columns} * rows;
   if (tiles == 0 || tiles > call.core().compute.dst_tiles) {
-    fault("dst-index", "multiplies into a block of {}x{} tiles, but Dst has room for {}; use a smaller block", rows, columns,
-          call.core().compute.dst_capacity);
+    fault("dst-index", "multiplies into a block of {}x{} tiles, but Dst has room for {}; use a smaller block", rows,
+          columns, call.core().compute.dst_capacity);
   }
   const Latched &left = latched(call, kSrcB), &right = latched(call, kSrcA);
-  for (std::uint32_t row = 0; row < rows; ++row) unpack_tile(call, left, left_cb, call[1] + row * call[6], OperandRole::MatmulLeft);
+  for (std::uint32_t row = 0; row < rows; ++row)
+    unpack_tile(call, left, left_cb, call[1] + row * call[6], OperandRole::MatmulLeft);
   for (std::uint32_t column = 0; column < columns; ++column) {
     unpack_tile(call, right, right_cb, call[3] + column, OperandRole::MatmulRight, call[7] != 0);
   }
-  const Operands operands{.op = ComputeOp::Matmul, .columns = static_cast<std::uint16_t>(columns), .rows = static_cast<std::uint16_t>(rows)};
-  return hand_over(call, operands, both_unpackers(call, left, 1, right, 1), both_unpackers(call, left, rows, right, columns));
+  const Operands operands{.op = ComputeOp::Matmul,
+                          .columns = static_cast<std::uint16_t>(columns),
+                          .rows = static_cast<std::uint16_t>(rows)};
+  const double rate = call.config().unpack.matmul_bytes_per_cycle;
+  const auto cycles_of = [&](const Latched& format) {
+    return std::max(format.cycles, whole_cycles(format.bytes / rate));
+  };
+  const Cycle first = std::max(cycles_of(left), cycles_of(right));
+  return hand_over(call, operands, first, std::max(rows * cycles_of(left), columns * cycles_of(right)));
 }
 
 }  // namespace

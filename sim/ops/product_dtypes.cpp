@@ -5,6 +5,7 @@
 
 #include "sim/ops/activation.hpp"
 #include "sim/ops/conform.hpp"
+#include "sim/ops/pass_list.hpp"
 #include "sim/ops/program_parts.hpp"
 #include "sim/ops/riscv.hpp"
 
@@ -18,6 +19,17 @@ bool suits_matrix_unit(DType left, DType right, std::int64_t depth) {
   if (is_float(left)) return left != DType::F64 && right != DType::F64;
   const auto largest = [](DType dtype) { return dtype == DType::I8 ? 128 : dtype == DType::U8 ? 255 : INT32_MAX; };
   return depth <= INT32_MAX / largest(left) / largest(right) && value_bits(left) == 8 && value_bits(right) == 8;
+}
+
+std::string engine_of(const Product& product) {
+  if (product.left != DataFormat::Float32 && product.right != DataFormat::Float32) return "matrix";
+  return product.compute.fp32_dest_acc_en ? "matrix (tf32)" : product.is_all_f32() ? "matrix (f16)" : "matrix (bf16)";
+}
+
+// Sums wrap in the output's own type, and the bias and activation then apply in that.
+DType integer_working_dtype(const Lowering& lowering) {
+  const DType output = lowering.output().spec.dtype;
+  return is_float(output) || output == DType::Bool ? DType::I64 : output;
 }
 
 void lower_in_steps(Lowering& lowering, DType working) {
@@ -84,14 +96,10 @@ void lower_product(Lowering& lowering, std::int64_t depth, bool bias_is_a_row, v
   const bool on_matrix = suits_matrix_unit(left, right, depth);
   const bool has_bias = lowering.inputs().size() > 2;
   const bool fuses = on_matrix && is_float(left) && (bias_is_a_row || !has_bias);
-  const bool as_tf32 = operand_dtype(left) == DType::F32 || operand_dtype(right) == DType::F32;
-  lowering.set_engine(!on_matrix                                               ? "riscv"
-                      : !as_tf32                                               ? "matrix"
-                      : compute_config(lowering.op().compute).fp32_dest_acc_en ? "matrix (tf32)"
-                                                                               : "matrix (bf16)");
+  lowering.set_engine(on_matrix ? engine_of(product_of(lowering)) : "riscv");
   if (!fuses && (has_bias || lowering.op().attributes.has("activation"))) {
-    const DType exact_integer = value_bits(lowering.output().spec.dtype) > 32 || !on_matrix ? DType::I64 : DType::I32;
-    return lower_in_steps(lowering, !is_float(left) ? exact_integer : on_matrix ? DType::F32 : DType::F64);
+    return lower_in_steps(lowering,
+                          is_float(left) ? (on_matrix ? DType::F32 : DType::F64) : integer_working_dtype(lowering));
   }
   if (!on_matrix) return lower_product_on_riscv(lowering);
   on_matrix_unit(lowering);
@@ -107,7 +115,20 @@ const DeviceTensor& widened(Lowering& lowering, const DeviceTensor& tensor) {
   const TensorSpec spec{tensor.spec.shape, operand_dtype(tensor.spec.dtype)};
   if (spec.dtype == tensor.spec.dtype) return tensor;
   if (tensor.spec.dtype == DType::F16) return as_spec(lowering, tensor, spec);
-  throw not_modelled("{} on i8 is not modelled", lowering.op().name);
+  const DeviceTensor& result = lowering.temporary("int10", spec);
+  const TileJob job{
+      .space = TileSpace(spec.shape), .inputs = {&as_tiles(lowering, tensor)}, .output = &result, .name = "typecast"};
+  SfpuSteps steps = convert_steps(0, DType::I8, DType::I32);
+  steps += {in_place(SfpuRoutine::sign_magnitude, 0),
+            sfpu_step(SfpuRoutine::shift_right_logical, 1, {0, abi::kSfpuScalar}, {16}),
+            sfpu_step(SfpuRoutine::bitwise_or, 0, {0, 1})};
+  PassList passes(job);
+  passes.map();
+  passes.take_as(DType::I8, 0, 0);
+  passes.apply(steps);
+  passes.store_output(spec.dtype, 0);
+  launch_job(lowering, job, passes.compile(compute_config({})));
+  return result;
 }
 
 std::int64_t int10_bits(std::int64_t value) { return value < 0 ? 0x8000 - value : value; }
@@ -127,6 +148,8 @@ Product product_of(const Lowering& lowering) {
                   .out = carrier_format(packed_dtype(lowering)),
                   .compute = compute_config(options),
                   .accumulates_in_l1 = options.packer_l1_acc.value_or(true)};
+  // Whoever sets Dst's width is reproducing a ttnn configuration, in which precise packing is off unless asked for.
+  product.compute.bfp8_pack_precise = options.bfp8_pack_precise.value_or(!options.fp32_dest_acc_en);
   if (lowering.inputs().size() > 2) product.bias = carrier_format(bias_dtype(lowering.input(2).spec.dtype));
   if (product.is_integer()) {
     product.compute = compute_config({});

@@ -40,8 +40,14 @@ struct Product {
 
   bool gathers() const { return gather_cycles > 0; }
   bool is_integer() const { return out == DataFormat::Int32; }
+  // With only f32 buffers, a 16-bit Dst is f16, whose sums bf16 could not hold.
+  bool is_all_f32() const {
+    constexpr DataFormat kF32 = DataFormat::Float32;
+    return left == kF32 && right == kF32 && out == kF32 && bias.value_or(kF32) == kF32;
+  }
   DataFormat partials() const {
-    return is_integer() ? DataFormat::Int32 : compute.fp32_dest_acc_en ? DataFormat::Float32 : DataFormat::Float16_b;
+    if (is_integer()) return DataFormat::Int32;
+    return compute.fp32_dest_acc_en || is_all_f32() ? DataFormat::Float32 : DataFormat::Float16_b;
   }
 };
 

@@ -45,6 +45,8 @@ ProductPrecision::ProductPrecision(const Op& op, DType left, DType right)
     : is_double(left == DType::F64 || right == DType::F64),
       narrow_dst(!op.compute.fp32_dest_acc_en.value_or(true)),
       phases(static_cast<int>(op.compute.math_fidelity.value_or(Fidelity::HiFi4))) {
+  const auto is_widened = [](DType dtype) { return dtype == DType::F32 || dtype == DType::F16; };
+  smallest = narrow_dst && is_widened(left) && is_widened(right) ? 0x1p-14 : 0x1p-110;
   const int src_bits = narrow_dst ? 7 : 10;
   left_bits = std::min(src_bits, phases > 2 ? 10 : 6);
   right_bits = std::min(src_bits, phases > 1 ? 9 : 4);
@@ -102,7 +104,8 @@ double ProductSum<T>::slack_of(std::int64_t row, std::int64_t column) const {
   if (precision_.is_double) return sizes * depth * 0x1p-52;
   const std::int64_t i = row * columns_ + column;
   const double steps = precision_.phases * std::ceil(depth / 16);
-  const double flushed = 0x1p-120 * depth * (1 + std::sqrt(row_squares_[row] + column_squares_[column]));
+  const double flushed =
+      precision_.smallest * (steps + std::sqrt(2 * depth * (row_squares_[row] + column_squares_[column])));
   double slack = sizes * (precision_.per_product + steps * 0x1p-22) + flushed;
   if (precision_.cuts_operands) slack += std::abs(static_cast<double>(sums_[i] - cut_sums_[i]));
   if (!precision_.narrow_dst) return slack;

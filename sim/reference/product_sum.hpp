@@ -21,6 +21,7 @@ struct ProductPrecision {
   int left_bits = 0;
   int right_bits = 0;
   bool cuts_operands = false;
+  double smallest = 0;     // what may be flushed to zero; with f32 operands a 16-bit Dst may be f16
   double per_product = 0;  // the remaining error, as a share of the sum of the products' sizes
 };
 

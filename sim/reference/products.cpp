@@ -235,11 +235,12 @@ Reference reference_in(DType working, const Op& op, const Operands& inputs, DTyp
       sums.read_bias(window, bias);
       add_bias(bias, op, expected);
     }
-    if (op.attributes.has("activation")) activate(op.attributes.text("activation"), working, window, expected);
+
     if constexpr (std::is_integral_v<T>) {
       expected.slack.clear();
       if (!is_float(output)) wrap(expected.values_as<T>(), output);
     }
+    if (op.attributes.has("activation")) activate(op.attributes.text("activation"), working, window, expected);
   };
   // A conversion to an integer may go either way.
   const Tolerance rounded{.absolute = is_float(output) ? 0.0 : 1.0,

@@ -93,6 +93,8 @@ Verdict verify(const Reference& reference, const DeviceTensor& output, const Lim
   });
   Tally total;
   for (const Tally& batch : batches) total.add(batch);
+  const std::int64_t spoilt_by_one = is_block_float(output.spec.dtype) ? abi::kFaceSide : 1;
+  if (derived && total.wrong <= limits.spoilt_values * spoilt_by_one) total.wrong = 0;
   return verdict_of(total, output.spec.shape, limits);
 }
 

@@ -22,6 +22,8 @@ struct Verdict {
 struct Limits {
   std::optional<double> atol;
   std::optional<double> pcc;
+  // Without those, this many values may be wrong: the chip's own faults, which the run has warned of.
+  std::int64_t spoilt_values = 0;
 };
 
 // Streams through large tensors where the op allows, and spreads over `threads` with the same verdict.

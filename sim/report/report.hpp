@@ -60,6 +60,7 @@ struct StepReport {
   Usage usage;
   std::vector<LineReport> lines;
   std::map<std::string, Attributes::Value> attributes;
+  std::int64_t misnormalised = 0;  // sums that Wormhole's renormalisation fault spoilt
   std::map<std::string, Attributes::Value> details;
 
   // Keeps the first failure.

@@ -41,6 +41,19 @@ Finding explain(const LaunchContext& context, const LaunchOutcome& outcome) {
           fault.site.core, fault.site.processor};
 }
 
+void warn_of_misnormalised_sums(const LaunchOutcome& outcome, StepReport& step, std::vector<Finding>& findings) {
+  std::int64_t sums = 0;
+  for (const CoreUsage& core : outcome.cores) sums += core.misnormalised;
+  if (sums == 0) return;
+  step.misnormalised += sums;
+  const std::string message = fmt::format(
+      "{} value(s) of '{}' are far off, as they would be on the chip: Wormhole's matrix unit "
+      "misnormalises a 32-bit sum that cancels to one unit below zero; HiFi3 makes that much rarer",
+      sums, step.name);
+  const Coord core = std::ranges::max(outcome.cores, {}, &CoreUsage::misnormalised).core;
+  findings.push_back({"wormhole-renormalisation", Severity::Warning, message, {}, core, Processor::Math});
+}
+
 }  // namespace
 
 SourceLine LaunchContext::line_of(const Site& site) const {
@@ -73,6 +86,7 @@ std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_d
   step.launches.push_back({program.name, outcome.cycles});
   step.usage.add(outcome, chip());
   probes.report(outcome, step);
+  warn_of_misnormalised_sums(outcome, step, findings_);
   for (const KernelSpec& kernel : program.kernels) {
     if (kernel.type == KernelType::Compute) step.fidelity = kernel.compute.math_fidelity;
   }

@@ -172,7 +172,8 @@ class Pass {
       lower_op(op, inputs, output, with_data_[index_], launcher_, report);
     }
     if (verifies())
-      record(report, verify_op(op, inputs, output, {}, options_.jobs), op.output, program_.steps[index_].where);
+      record(report, verify_op(op, inputs, output, {.spoilt_values = report.misnormalised}, options_.jobs), op.output,
+             program_.steps[index_].where);
     if (!on_host.valid()) return;
     on_host.get();
     if (std::ranges::count(*program_.results, op.output, &Result::tensor) > 0)
@@ -199,7 +200,7 @@ class Pass {
     const TensorDeclaration& declaration = plan_.tensors.at(name).declaration;
     if (!declaration.expect) return;
     const Expectation& expect = *declaration.expect;
-    const Limits limits{expect.atol, expect.pcc};
+    const Limits limits{expect.atol, expect.pcc, report.misnormalised};
     const DeviceTensor& tensor = use(name);
     if (!expect.op)
       return record(report, verify_values(read_npy(expect.file), tensor, limits), name, declaration.where);

@@ -78,7 +78,7 @@ class BlockProduct {
       cb_pop_front(kGathered, width);
     }
     tilize_uninit(kGathered, target);
-    mm_block_init_short_with_dt(kLeft, kRight, kGathered);
+    mm_block_init_short_with_dt(kLeft, kRight, kGathered, args_.transposes_right);
   }
 
   FORCE_INLINE void multiply(const Block& block, uint32_t k) {

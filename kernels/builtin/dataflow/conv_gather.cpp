@@ -70,6 +70,7 @@ class Gatherer {
       uint32_t source = window_row + segment.offset + cursor.done * args_.pixel_step;
       const uint32_t end = target + count * args_.row_bytes;
       if (args_.reads == 1) {
+#pragma GCC unroll 4
         for (; target != end; target += args_.row_bytes, source += args_.pixel_step)
           noc_async_read_one_packet_with_state(source, target);
       } else {
