@@ -31,7 +31,9 @@ void transpose_tiles(Lowering& lowering, const DeviceTensor& from, const DeviceT
   // As unsigned words, no bit of any type changes on the way through Dst.
   const DataFormat format = bits == 8 ? DataFormat::UInt8 : bits == 16 ? DataFormat::UInt16 : DataFormat::UInt32;
   const bool wide_dst = bits != 16;
-  const int batch = std::min(kMostBatch, lowering.chip().dst_capacity(wide_dst));
+  // Two buffers of two batches each.
+  const std::int64_t batch = std::clamp<std::int64_t>(lowering.free_l1_bytes() / (4 * to.layout.page_bytes), 1,
+                                                      std::min(kMostBatch, lowering.chip().dst_capacity(wide_dst)));
   const Arguments common = words_of(args::TransposeArgs{
       static_cast<std::uint32_t>(ceil_div(to.spec.shape[to.spec.shape.size() - 2], abi::kTileSide)),
       static_cast<std::uint32_t>(to.layout.page_columns), static_cast<std::uint32_t>(batch), bits == 64});

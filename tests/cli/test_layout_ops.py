@@ -134,6 +134,10 @@ def test_random_cases_match_numpy(tmp_path, draw, chip):
         ([2, 45, 70, 200], "permute", {"permutation": [0, 3, 1, 2]}, lambda x: x.transpose(0, 3, 1, 2)),
         ([1000, 1100], "reshape", {"shape": [1100, 1000]}, lambda x: x.reshape(1100, 1000)),
         ([2048, 512], "reshape", {"shape": [64, 16384]}, lambda x: x.reshape(64, 16384)),
+        ([9, 1001, 1], "reshape", {"shape": [63, 143]}, lambda x: x.reshape(63, 143)),
+        ([63, 143], "reshape", {"shape": [9, 1001, 1]}, lambda x: x.reshape(9, 1001, 1)),
+        ([3, 3001, 3], "reshape", {"shape": [-1]}, lambda x: x.reshape(-1)),
+        ([7, 3000], "reshape", {"shape": [7, 500, 6]}, lambda x: x.reshape(7, 500, 6)),
         ([70, 16000], "reshape", {"shape": [70, 160, 100]}, lambda x: x.reshape(70, 160, 100)),
         (
             [600, 1500],

@@ -35,10 +35,11 @@ struct RowPair {
 
 // The same columns of several row pairs.
 struct Run {
-  uint32_t to_column, from_column, count;
-  int32_t step;          // between the source's columns
-  bool from_faces;       // otherwise the source's elements lie evenly spaced
-  uint8_t misalignment;  // the low two bits of any source address
+  uint32_t to_column = 0, from_column = 0, count = 0;
+  int32_t step = 1;          // between the source's columns
+  bool from_faces = false;   // otherwise the source's elements lie evenly spaced
+  uint8_t misalignment = 0;  // the low two bits of any of the addresses
+  uint16_t to_pitch = 0;     // not zero: the elements go this many bytes apart, down a column
   const RowPair* end = nullptr;
 };
 
@@ -105,6 +106,13 @@ inline void mirror_halfword_face(Pass pass) {
   });
 }
 
+template <class T>
+[[gnu::always_inline]] inline void copy_spaced(const Pass& pass, uint32_t count, uint32_t to_step, int32_t from_step) {
+  pass.each_row<T>([&](T* to, const T* from) {
+    for (const T* end = to + count * to_step; to != end; to += to_step, from += from_step) *to = *from;
+  });
+}
+
 // Up to 16 elements, which lie in one face on both sides.
 template <class T>
 void copy_within_faces(Pass pass, uint32_t count, int32_t step, uint32_t misalignment) {
@@ -127,13 +135,12 @@ void copy_within_faces(Pass pass, uint32_t count, int32_t step, uint32_t misalig
   if (step == 0) return copy_piece<T, 0>(first, end, to, from, count);
   if (step == -1) return copy_piece<T, -1>(first, end, to, from, count);
   if (step == 2) return copy_piece<T, 2>(first, end, to, from, count);
-  pass.each_row<T>([&](T* target, const T* source) {
-    for (const T* stop = target + count; target != stop; source += step) *target++ = *source;
-  });
+  copy_spaced<T>(pass, count, 1, step);
 }
 
 template <class T>
 void copy_run(const RowPair* first, const Run& given, bool to_faces) {
+  if (given.to_pitch != 0) return copy_spaced<T>({first, given.end, 0, 0}, given.count, given.to_pitch / sizeof(T), 1);
   for (Run run = given; run.count > 0;) {
     uint32_t count = smaller(run.count, kFace - run.to_column % kFace);
     if (run.from_faces) count = smaller(count, left_in_group(run.from_column % kFace, run.step, kFace));

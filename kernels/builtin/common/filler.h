@@ -34,7 +34,7 @@ class Filler {
     for (uint32_t i = 0; i < rows; ++i) {
       pairs[i] = {output_.row_addresses[row + i] + shift, reinterpret_cast<uintptr_t>(&bits_)};
     }
-    output_.copy(pairs, {column, 0, count, 0, false, 0, pairs + rows});
+    output_.copy(pairs, {.to_column = column, .count = count, .step = 0, .end = pairs + rows});
   }
 
   const OutputBlocks& output_;

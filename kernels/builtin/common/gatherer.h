@@ -37,7 +37,7 @@ class Gatherer {
   }
 
   // Fills the output block from `to_row` and `to_column` on, by the next finish().
-  void copy(uint32_t to_row, uint32_t to_column, Span rows, const Span& columns) {
+  [[gnu::noinline]] void copy(uint32_t to_row, uint32_t to_column, Span rows, const Span& columns) {
     while (rows.count > 0) {
       const Span even = evenly_padded(rows);
       copy_padded(to_row, to_column, even, columns);
@@ -47,7 +47,31 @@ class Gatherer {
     }
   }
 
-  void finish() {
+  // Whether the three calls below, which are much quicker than copy() for the pieces of narrow tensors, may be used.
+  bool keeps_tiles() const { return source_.tiled && !gather_.single_rows; }
+
+  // A piece of one row that lies within a face on both sides.
+  void copy_short(uint32_t to_row, uint32_t to_column, uint32_t row, uint32_t column, uint32_t count) {
+    queue_piece(to_row, to_column, evenly_padded({row, 1, 1}).first, column, {.count = count});
+  }
+
+  // From down the source's first column to along a row. Returns how many of the `count` it took.
+  uint32_t copy_column_to_row(uint32_t to_row, uint32_t to_column, uint32_t row, uint32_t count) {
+    Span rows = evenly_padded({row, 1, count});
+    rows.count = rows.step == 1 ? smaller(rows.count, kFace - larger(rows.first % kFace, to_column % kFace)) : 1;
+    queue_piece(to_row, to_column, rows.first, 0, {.count = rows.count, .step = kFace});
+    return rows.count;
+  }
+
+  // From along a row to down the output's first column. Returns how many of the `count` it took.
+  uint32_t copy_row_to_column(uint32_t to_row, uint32_t row, uint32_t column, uint32_t count) {
+    count = smaller(count, kFace - larger(column % kFace, to_row % kFace));
+    const auto pitch = static_cast<uint16_t>(output_.row_addresses[1] - output_.buffer);
+    queue_piece(to_row, 0, evenly_padded({row, 1, 1}).first, column, {.count = count, .to_pitch = pitch});
+    return count;
+  }
+
+  [[gnu::noinline]] void finish() {
     if (reading_) noc_async_read_barrier(kReadNoc);
     reading_ = false;
     const RowPair* first = pairs_;
@@ -178,6 +202,23 @@ class Gatherer {
     queue(run);
   }
 
+  // One pair, whose addresses are those of the piece itself. `row` is padded.
+  [[gnu::always_inline]] void queue_piece(uint32_t to_row, uint32_t to_column, uint32_t row, uint32_t column, Run run) {
+    const uint32_t block = column < group_width_ ? 0 : column / group_width_, inside = column - block * group_width_;
+    const uint32_t tag = source_.first_tag + block * strips_ + row / kSide, tile = 1U << inside / kSide;
+    make_room(1);
+    Slot* slot = find_slot(tag);
+    if (slot == nullptr || (slot->tiles & tile) == 0) slot = fetch(slot, tag, row, block, tile);
+    slot->batch = batch_;
+    const uint32_t size = gather_.value_bytes;
+    const uint32_t to =
+        output_.row_addresses[to_row] + (gather_.output.tiled ? tiled_column_offset(to_column) : to_column) * size;
+    const uint32_t from = address_of(slot) + (tiled_row_offset(row) + tiled_column_offset(inside)) * size;
+    *next_pair_++ = {to, from};
+    run.misalignment = (to | from) % 4;
+    queue(run);
+  }
+
   void make_room(uint32_t pairs) {
     if (next_pair_ + pairs > pairs_ + kMostPairs || next_run_ == runs_ + kMostRuns) finish();
   }
@@ -188,7 +229,7 @@ class Gatherer {
     const bool any = next_run_ != runs_;
     if (next_pair_ == (any ? last->end : pairs_)) return;
     if (any && last->to_column == run.to_column && last->count == run.count && last->from_column == run.from_column &&
-        last->step == run.step && last->from_faces == run.from_faces) {
+        last->step == run.step && last->from_faces == run.from_faces && last->to_pitch == run.to_pitch) {
       last->misalignment |= run.misalignment;
     } else {
       *(last = next_run_++) = run;

@@ -2,11 +2,15 @@
 #include "common/gatherer.h"
 
 using namespace tilesim::builtin;
+using tilesim::args::Table;
 
 namespace {
 
+// Narrow pieces are quicker one by one than in batches of no more than this.
+constexpr uint32_t kFewRows = 4;
+
 // Each output row is a whole number of source rows, so all the rows of a block break at the same columns.
-void gather_joined_rows(const OutputBlocks& block, Gatherer& gatherer, const tilesim::args::Table& source) {
+void gather_joined_rows(const OutputBlocks& block, Gatherer& gatherer, const Table& source) {
   const uint32_t joined = block.gather.output.columns / source.columns;
   uint32_t row = block.first_row * joined + block.first_column / source.columns;
   uint32_t column = block.first_column % source.columns;
@@ -32,39 +36,82 @@ void gather_split_rows(const OutputBlocks& block, Gatherer& gatherer, uint32_t p
   }
 }
 
-void gather_row_by_row(const OutputBlocks& block, Gatherer& gatherer, const tilesim::args::Table& source) {
-  const uint32_t width = block.gather.output.columns, source_width = source.columns;
-  const uint32_t rows_per_row = width / source_width, columns_per_row = width % source_width;
-  const uint64_t start = uint64_t{block.first_row} * width + block.first_column;
-  uint32_t first_row = start >> 32 ? start / source_width : static_cast<uint32_t>(start) / source_width;
-  uint32_t first_column = static_cast<uint32_t>(start) - first_row * source_width;
+// A place in the source's elements.
+struct Position {
+  uint32_t row, column;
+
+  Position(const OutputBlocks& block, uint32_t width) {
+    const uint64_t start = uint64_t{block.first_row} * block.gather.output.columns + block.first_column;
+    row = start >> 32 ? start / width : static_cast<uint32_t>(start) / width;
+    column = static_cast<uint32_t>(start) - row * width;
+  }
+  // By no more than the width.
+  void advance(uint32_t columns, uint32_t width) {
+    if ((column += columns) < width) return;
+    column -= width;
+    ++row;
+  }
+};
+
+// The source is one column.
+void gather_from_column(const OutputBlocks& block, Gatherer& gatherer, uint32_t source_rows) {
   for (uint32_t to_row = 0; to_row < block.rows; ++to_row) {
-    uint32_t column = first_column;
-    for (uint32_t row = first_row, done = 0; done < block.columns && row < source.rows; ++row, column = 0) {
-      const uint32_t count = smaller(block.columns - done, source_width - column);
-      gatherer.copy(to_row, done, {row, 1, 1}, {column, 1, count});
+    const uint32_t first = (block.first_row + to_row) * block.gather.output.columns + block.first_column;
+    const uint32_t count = smaller(block.columns, larger(source_rows, first) - first);
+    for (uint32_t done = 0; done < count;)
+      done += gatherer.copy_column_to_row(to_row, done, first + done, count - done);
+  }
+}
+
+// The output is one column.
+void gather_into_column(const OutputBlocks& block, Gatherer& gatherer, uint32_t source_width) {
+  Position at(block, source_width);
+  for (uint32_t done = 0; done < block.rows;) {
+    const uint32_t count =
+        gatherer.copy_row_to_column(done, at.row, at.column, smaller(block.rows - done, source_width - at.column));
+    at.advance(count, source_width);
+    done += count;
+  }
+}
+
+void gather_row_by_row(const OutputBlocks& block, Gatherer& gatherer, const Table& source) {
+  const uint32_t width = source.columns;
+  const uint32_t rows_per_row = block.gather.output.columns / width,
+                 columns_per_row = block.gather.output.columns % width;
+  Position start(block, width);
+  for (uint32_t to_row = 0; to_row < block.rows; ++to_row, start.row += rows_per_row) {
+    for (uint32_t row = start.row, column = start.column, done = 0; done < block.columns && row < source.rows; ++row) {
+      const uint32_t count = smaller(block.columns - done, width - column);
+      if (larger(column % kFace, done % kFace) + count <= kFace && gatherer.keeps_tiles()) {
+        gatherer.copy_short(to_row, done, row, column, count);
+      } else {
+        gatherer.copy(to_row, done, {row, 1, 1}, {column, 1, count});
+      }
       done += count;
+      column = 0;
     }
-    first_row += rows_per_row;
-    first_column += columns_per_row;
-    if (first_column >= source_width) {
-      first_column -= source_width;
-      ++first_row;
-    }
+    start.advance(columns_per_row, width);
   }
 }
 
 }  // namespace
 
 void kernel_main() {
-  const tilesim::args::Table source = own_arguments<tilesim::args::ReshapedArgs>().source;
+  const Table source = own_arguments<tilesim::args::ReshapedArgs>().source;
   OutputBlocks block;
-  const uint32_t width = block.gather.output.columns, parts = source.columns % width == 0 ? source.columns / width : 1;
+  const uint32_t width = block.gather.output.columns;
+  uint32_t parts = source.columns % width == 0 ? source.columns / width : 1;
+  if (width <= kFace && parts >= kSide / kFewRows) parts = 1;
   Gatherer gatherer(block, smaller(parts, kSide));
   gatherer.select(source);
   const bool joins_rows = width % source.columns == 0;
+  const bool turns = gatherer.keeps_tiles() && larger(width, source.columns) >= kSide / kFewRows;
   block.for_each([&] {
-    if (joins_rows) {
+    if (turns && source.columns == 1 && source.matrix_rows > 1) {
+      gather_from_column(block, gatherer, source.rows);
+    } else if (turns && width == 1) {
+      gather_into_column(block, gatherer, source.columns);
+    } else if (joins_rows && (block.rows > kFewRows || source.columns > kFace || width == source.columns)) {
       gather_joined_rows(block, gatherer, source);
     } else if (parts > 1) {
       gather_split_rows(block, gatherer, parts);
