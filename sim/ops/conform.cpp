@@ -28,7 +28,7 @@ const DeviceTensor& as_tiles(Lowering& lowering, const DeviceTensor& tensor, boo
 }
 
 const DeviceTensor& as_spec(Lowering& lowering, const DeviceTensor& tensor, const TensorSpec& spec) {
-  if (tensor.spec == spec) return tensor;
+  if (tensor.spec == spec) return tensor;  // NOLINT(bugprone-return-const-ref-from-parameter)
   if (same_pages(tensor.spec, spec)) return lowering.view(tensor, spec);
   const DeviceTensor& converted = lowering.temporary("converted", spec);
   convert(lowering, tensor, converted);

@@ -61,11 +61,9 @@ args::Table table_of(const DeviceTensor& tensor) {
           .page_columns = word(layout.page_columns)};
 }
 
-Gather::Gather(Lowering& lowering, const DeviceTensor& output, TensorRefs sources, const Sharing& sharing,
+Gather::Gather(Lowering& lowering, const DeviceTensor& output, const TensorRefs& sources, const Sharing& sharing,
                std::size_t own_words, std::int64_t scratch_bytes)
     : lowering_(lowering),
-      output_(output),
-      sources_(std::move(sources)),
       sharing_(sharing),
       scratch_bytes_(scratch_bytes),
       words_(sizeof(args::GatherArgs) / 4 + own_words) {
@@ -74,7 +72,7 @@ Gather::Gather(Lowering& lowering, const DeviceTensor& output, TensorRefs source
   gather_.tile_bytes = tile_bytes(dtype);
   gather_.output = table_of(output);
   gather_.output.pages_at = add_pages(output);
-  for (const DeviceTensor* source : sources_) {
+  for (const DeviceTensor* source : sources) {
     tables_.push_back(table_of(*source));
     tables_.back().pages_at = add_pages(*source);
   }

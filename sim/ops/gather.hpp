@@ -30,7 +30,7 @@ class Gather {
  public:
   // The sources have the output's dtype. `own_words` is the length of the kernel's
   // own arguments; each mover also gets `scratch_bytes` of L1.
-  Gather(Lowering& lowering, const DeviceTensor& output, TensorRefs sources, const Sharing& sharing,
+  Gather(Lowering& lowering, const DeviceTensor& output, const TensorRefs& sources, const Sharing& sharing,
          std::size_t own_words, std::int64_t scratch_bytes = 0);
 
   const args::Table& source(std::size_t index) const { return tables_.at(index); }
@@ -47,8 +47,6 @@ class Gather {
   void fit_blocks();
 
   Lowering& lowering_;
-  const DeviceTensor& output_;
-  TensorRefs sources_;
   Sharing sharing_;
   std::int64_t scratch_bytes_;
   args::GatherArgs gather_{};

@@ -93,7 +93,7 @@ void for_each_value(const TilePart& part, const Move& move) {
     const std::int64_t left = abi::tile_index(part.first_row + row, 0), right = left + abi::kFaceValues - kFace;
     const std::int64_t start = part.offset + row * part.stride - part.first_column;
     if (part.columns == kSide) {
-#pragma GCC ivdep
+      TILESIM_NO_OVERLAP
 #pragma GCC unroll 1
       for (int i = 0; i < kFace; ++i) {
         move(left + i, start + i);
@@ -141,7 +141,7 @@ void write_pages(const DeviceTensor& tensor, const Window& window, const typenam
     auto* page = reinterpret_cast<Stored*>(part.page);
     Stored* end =
         std::transform(values + part.offset, values + part.offset + part.count, page + part.first, Codec::encode);
-    if (part.ends_page) std::fill(end, page + tensor.layout.page_stride / sizeof(Stored), filler);
+    if (part.ends_page) std::fill(end, reinterpret_cast<Stored*>(part.page + tensor.layout.page_stride), filler);
   });
 }
 

@@ -17,7 +17,7 @@ std::int64_t to_integer(From value) {
   } else {
     const bool inside = std::abs(value) < From{0x1p63};
     const auto whole = static_cast<std::int64_t>(inside ? value : 0);
-    return inside || value != value ? whole : value > 0 ? INT64_MAX : INT64_MIN;
+    return inside || std::isnan(value) ? whole : value > 0 ? INT64_MAX : INT64_MIN;
   }
 }
 
@@ -94,7 +94,7 @@ void check_values_fit(const HostValues& values, DType dtype) {
 
 const HostValues& as_kind_of(DType dtype, const HostValues& values, HostValues& scratch) {
   resize_values(scratch, dtype, 0);
-  if (scratch.index() == values.index()) return values;
+  if (scratch.index() == values.index()) return values;  // NOLINT(bugprone-return-const-ref-from-parameter)
   const auto convert_all = [&]<class From, class To>(const std::vector<From>& from, std::vector<To>& to) {
     to.resize(from.size());
     if constexpr (!std::is_same_v<From, To>)

@@ -96,9 +96,7 @@ NpyHeader parse_npy_header(std::istream& file) {
 
   const std::string length_bytes = read_bytes(file, version == 1 ? 2 : 4);
   std::size_t length = 0;
-  for (auto byte = length_bytes.rbegin(); byte != length_bytes.rend(); ++byte) {
-    length = length << 8 | static_cast<unsigned char>(*byte);
-  }
+  for (int shift = 0; const unsigned char byte : length_bytes) length |= std::size_t{byte} << 8 * shift++;
   if (length > kMaxHeaderBytes) {
     throw bad_input("the .npy header claims {} bytes; the limit is {}", length, human_bytes(kMaxHeaderBytes));
   }

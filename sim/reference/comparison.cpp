@@ -126,7 +126,11 @@ TILESIM_SIMD void measure(const Pairs<T> pairs, Tally* tally) {
   std::array<BitsOf<T>, kLanes> count{};
   std::array<double, kLanes> x{}, y{}, xx{}, yy{}, xy{}, error{};
   const auto add = [&](int lane, std::int64_t i) {
-    const bool counts = is_finite(pairs.got[i]) & (kSame || (is_finite(pairs.rounded[i]) & is_finite(pairs.slack[i])));
+    bool counts = is_finite(pairs.got[i]);
+    if constexpr (!kSame) {
+      counts &= is_finite(pairs.rounded[i]);
+      counts &= is_finite(pairs.slack[i]);
+    }
     const T got = counts ? pairs.got[i] : 0;
     const auto a = static_cast<double>(got);
     count[lane] += counts ? 1 : 0;

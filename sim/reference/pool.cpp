@@ -47,7 +47,7 @@ Reference max_pool_of(const Op& op, const Operand& input, T lowest) {
       image->for_each_tap(window.first_row + row, [&, columns = window.columns](const T* channels) {
         channels += window.first_column;
         for (std::int64_t i = 0; i < columns; ++i) {
-          largest[i] = channels[i] > largest[i] || channels[i] != channels[i] ? channels[i] : largest[i];
+          largest[i] = channels[i] > largest[i] || std::isnan(channels[i]) ? channels[i] : largest[i];
         }
       });
     }

@@ -58,7 +58,7 @@ double correlation(const Tally& tally) {
 }
 
 Shape position_of(std::int64_t index, Shape shape) {
-  for (auto size = shape.rbegin(); size != shape.rend(); ++size) *size = std::exchange(index, index / *size) % *size;
+  for (std::size_t i = shape.size(); i-- > 0;) shape[i] = std::exchange(index, index / shape[i]) % shape[i];
   return shape;
 }
 

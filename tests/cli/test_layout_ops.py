@@ -63,7 +63,7 @@ def reverse(rng, shape):
 
 def slice_(rng, shape):
     begins = [int(rng.choice([0, rng.integers(size), (size - 1) // 32 * 32])) for size in shape]
-    ends = [int(rng.choice([size, rng.integers(begin, size) + 1])) for begin, size in zip(begins, shape)]
+    ends = [int(rng.choice([size, rng.integers(begin, size) + 1])) for begin, size in zip(begins, shape, strict=True)]
     steps = rng.choice([1, 1, 1, 2, 3, 40], len(shape)).tolist()
     return {"begins": begins, "ends": ends, "step": steps}, [], lambda x: x[tuple(map(slice, begins, ends, steps))]
 
@@ -77,7 +77,7 @@ def repeat(rng, shape):
 
 def broadcast_to(rng, shape):
     grown = [int(rng.choice([2, 37 if i >= len(shape) - 2 else 2])) for i in range(len(shape))]
-    target = [2] * (len(shape) < 8) + [size if size > 1 else other for size, other in zip(shape, grown)]
+    target = [2] * (len(shape) < 8) + [size if size > 1 else other for size, other in zip(shape, grown, strict=True)]
     return {"shape": target}, [], lambda x: np.broadcast_to(x, target)
 
 
