@@ -136,7 +136,11 @@ void run_sfpu(const Sfpu& command, const std::array<const std::uint32_t*, 3>& op
 
   Tile staged;
   run.result = staged.words;
-  moves ? move_words(run) : map_words(run);
+  if (moves) {
+    move_words(run);
+  } else {
+    map_words(run);
+  }
   for (std::uint32_t face = 0; face < 4; ++face) {
     if (visits(command.faces, face))
       std::copy_n(staged.words + face * kFaceValues, kFaceValues, result + face * kFaceValues);

@@ -122,7 +122,8 @@ void lower_softmax(Lowering& lowering) {
   launch_passes(lowering, space, {&input}, [&](const TileJob& job, PassList& passes) {
     constexpr std::int64_t kStatistics = 2;
     const bool fits = (space.line_tiles() + kStatistics) * tile_bytes(DType::F32) <= spare_l1_bytes(lowering, job);
-    fits && !takes_log ? softmax_in_l1(passes, space.line_tiles()) : softmax_streamed(passes, takes_log);
+    if (fits && !takes_log) return softmax_in_l1(passes, space.line_tiles());
+    softmax_streamed(passes, takes_log);
   });
 }
 

@@ -106,7 +106,8 @@ Reference predicate(const Op& op, const Operands& inputs, const TensorSpec& outp
                                  : std::visit([](auto value) { return static_cast<T>(value); }, scalar);
     return Reference{[=, x = std::vector<T>(), y = std::vector<T>()](const Window& window, Expected& expected) mutable {
       arguments.read(0, window, x);
-      arguments.inputs() == 2 ? arguments.read(1, window, y) : y.resize(x.size(), constant);
+      if (arguments.inputs() == 2) arguments.read(1, window, y);
+      y.resize(x.size(), constant);
       expected.values_as<float>().resize(x.size());
       test_each<Test>(x.data(), y.data(), expected.values_as<float>());
     }};
@@ -207,8 +208,11 @@ Reference on_reals(const Op& op, const Arguments& arguments, const std::vector<S
                                                                                  Expected& expected) mutable {
     arguments.read_reals(0, window, x);
     for (const Stage& stage : stages) {
-      stage.input < arguments.inputs() ? arguments.read_reals(stage.input, window, y)
-                                       : y.assign(x.size(), arguments.constant(as_double(stage.constant)));
+      if (stage.input < arguments.inputs()) {
+        arguments.read_reals(stage.input, window, y);
+      } else {
+        y.assign(x.size(), arguments.constant(as_double(stage.constant)));
+      }
       if (matrix_error) {
         expected.slack.resize(x.size());
         matrix_error->bound(x.data(), y.data(), expected.slack);
@@ -231,8 +235,11 @@ Reference on_integers(const Arguments& arguments, DType work, const std::vector<
                                                                                    Expected& expected) mutable {
     arguments.read(0, window, x);
     for (const Stage& stage : stages) {
-      stage.input < arguments.inputs() ? arguments.read(stage.input, window, y)
-                                       : y.assign(x.size(), std::get<Integer>(stage.constant));
+      if (stage.input < arguments.inputs()) {
+        arguments.read(stage.input, window, y);
+      } else {
+        y.assign(x.size(), std::get<Integer>(stage.constant));
+      }
       stage.function->on_integers(x, y.data(), context);
     }
     wrap_integers(x, work);

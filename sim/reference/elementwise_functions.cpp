@@ -23,11 +23,13 @@ void apply_one_by_one(std::span<T> x, const T* y, Context context) {
 }
 
 // An expression in x, y and the parameters p, as a RunFunction. The rarer functions are not worth three versions.
+// NOLINTBEGIN(bugprone-macro-parentheses): `loop` names a template
 #define TILESIM_RUN(loop, T, Context, expression)                                                                  \
   +[](std::span<T> first, const T* second, Context context) {                                                      \
     const auto function = [](T x, [[maybe_unused]] T y, [[maybe_unused]] const Context& p) { return expression; }; \
     loop<decltype(function)>(first, second, context);                                                              \
   }
+// NOLINTEND(bugprone-macro-parentheses)
 #define REAL(expression) TILESIM_RUN(apply_in_lanes, double, FunctionParameters, expression)
 #define RARE(expression) TILESIM_RUN(apply_one_by_one, double, FunctionParameters, expression)
 #define WHOLE(expression) TILESIM_RUN(apply_in_lanes, Integer, IntegerContext, expression)

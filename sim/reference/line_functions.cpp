@@ -212,7 +212,8 @@ Reference scan(const Op& op, const Operands& inputs, const TensorSpec& output) {
   const double error =
       (summation_error(output.shape, dim) + abi::kTileSide * kF32Rounding) * error_scale(work, abi::kTileSide);
   return along_dim<double>(inputs[0], dim, output, rounded_tolerance(output.dtype, 1), [=](Line line, float* slack) {
-    adds ? running_sum(line, slack, error) : running_product(line, slack, work);
+    if (adds) return running_sum(line, slack, error);
+    running_product(line, slack, work);
   });
 }
 

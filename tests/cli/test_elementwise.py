@@ -204,7 +204,7 @@ def test_broadcasts_in_any_memory(tmp_path, seed, grid):
         placements = [random_placement(rng, dtype) if grid != "1x1" else {} for _ in range(3)]
         if rng.random() < 0.4:
             placements = placements[:1] * 3
-        names = [batch.tensor(x, dtype, **placement) for x, placement in zip((a, b), placements)]
+        names = [batch.tensor(x, dtype, **placement) for x, placement in zip((a, b), placements[:2], strict=True)]
         function = COMPARES.get(op) or getattr(np, op)
         batch.op(op, names, dtype, function(a, b), placement=placements[2], slack=1e-9)
     batch.check(tmp_path, "--set", f"compute_grid={grid}")

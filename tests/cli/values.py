@@ -107,7 +107,7 @@ class Batch:
         """Also runs under the kernel rules, and again without data."""
         full = run(folder, self.tensors, self.steps, "--check", *args, status=None)
         assert len(full.steps) == len(self.steps), full.report
-        for step, (*_, label) in zip(full.steps, self.checks):
+        for step, (*_, label) in zip(full.steps, self.checks, strict=True):
             assert step["status"] == "ok" and "verify" in step, f"{label}: {step.get('message')}"
         assert full.report["findings"] == []
         for name, *check in self.checks:
