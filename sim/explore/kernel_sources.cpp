@@ -53,4 +53,21 @@ KernelSources sources_of(const KernelSpec& kernel) {
   return sources;
 }
 
+std::vector<std::string> files_named_by(const Program& program) {
+  std::vector<std::string> files;
+  for (const TensorDeclaration& tensor : program.tensors) {
+    files.push_back(tensor.file);
+    if (tensor.expect) files.push_back(tensor.expect->file);
+  }
+  for (const Step& step : program.steps) {
+    const auto* kernels = std::get_if<KernelProgram>(&step.work);
+    if (!kernels) continue;
+    for (const KernelSpec& kernel : kernels->kernels) {
+      if (!kernel.builtin) std::ranges::copy(sources_of(kernel).files, std::back_inserter(files));
+    }
+  }
+  std::erase(files, "");
+  return files;
+}
+
 }  // namespace tilesim

@@ -1,10 +1,10 @@
-// The files that a kernel is made of.
+// The files that a kernel or a program is made of.
 #pragma once
 
 #include <filesystem>
 #include <vector>
 
-#include "sim/program/kernel_program.hpp"
+#include "sim/program/program.hpp"
 
 namespace tilesim {
 
@@ -18,5 +18,7 @@ struct KernelSources {
 };
 
 KernelSources sources_of(const KernelSpec& kernel);
+// Data, expected values, and the sources of users' kernels.
+std::vector<std::string> files_named_by(const Program& program);
 
 }  // namespace tilesim

@@ -12,6 +12,10 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr const char* kDataFolder = "data";
+constexpr const char* kBuiltinFolder = "kernels";
+constexpr const char* kUsersFolder = "user_kernels";
+
 std::string claim_name(const std::string& wanted, std::set<std::string>& taken) {
   std::string name = wanted;
   for (int count = 2; !taken.insert(name).second; ++count) name = fmt::format("{}.{}", wanted, count);
@@ -59,6 +63,10 @@ fs::path common_folder(const KernelSources& sources) {
 
 }  // namespace
 
+bool LoweringRecorder::writes_to(const std::string& subfolder) {
+  return subfolder == kExpectedFolder || subfolder == kDataFolder || subfolder == kBuiltinFolder || subfolder.starts_with(kUsersFolder);
+}
+
 void LoweringRecorder::placed(const DeviceTensor& tensor, const DeviceTensor* base) {
   Tensor own{{.name = tensor.name, .spec = tensor.spec}, base ? tensors_[numbers_.at(base)].base : tensors_.size()};
   // Tensors would come to L1 in another order, and might leave too little for the buffers that were sized to fit.
@@ -69,7 +77,7 @@ void LoweringRecorder::placed(const DeviceTensor& tensor, const DeviceTensor* ba
 
 void LoweringRecorder::loaded(const DeviceTensor& tensor, Padding padding) {
   TensorDeclaration& declaration = tensors_[numbers_.at(&tensor)].declaration;
-  declaration.file = fmt::format("data/{}.npy", claim_name(safe_file_name(tensor.name), data_files_));
+  declaration.file = fmt::format("{}/{}.npy", kDataFolder, claim_name(safe_file_name(tensor.name), data_files_));
   declaration.padding = padding;
   write_npy(folder_ / declaration.file, tensor);
 }
@@ -87,9 +95,9 @@ void LoweringRecorder::launching(const LaunchContext& launch, Observers& /*obser
 }
 
 fs::path LoweringRecorder::folder_for_sources(const fs::path& root, bool builtin) {
-  if (builtin) return "kernels";
+  if (builtin) return kBuiltinFolder;
   const std::string name =
-      source_folders_.empty() ? "user_kernels" : fmt::format("user_kernels_{}", source_folders_.size() + 1);
+      source_folders_.empty() ? kUsersFolder : fmt::format("{}_{}", kUsersFolder, source_folders_.size() + 1);
   return source_folders_.try_emplace(root, name).first->second;
 }
 
@@ -111,13 +119,14 @@ void LoweringRecorder::copy_sources(KernelSpec& kernel) {
   for (const fs::path& folder : sources.include_paths) kernel.include_paths.push_back(moved(folder));
 }
 
-// By tensor, the name under which the run wrote it. A name means the last tensor that had it.
-std::map<std::size_t, std::string> LoweringRecorder::results_on_disk() {
+// Returns, by tensor, the name under which the run wrote it. A name means the last tensor that had it.
+std::map<std::size_t, std::string> LoweringRecorder::expect_results(const std::set<std::string>& outputs) {
   std::map<std::string, std::size_t> last_with_name;
   for (std::size_t number = 0; number < tensors_.size(); ++number)
     last_with_name[tensors_[number].declaration.name] = number;
   std::vector<Result> candidates;
-  for (const auto& [name, number] : last_with_name) candidates.push_back({name, name});
+  candidates.reserve(outputs.size());
+  for (const std::string& name : outputs) candidates.push_back({name, name});
 
   std::map<std::size_t, std::string> results;
   for (const Result& result : source_.results.value_or(candidates)) {
@@ -147,8 +156,8 @@ void LoweringRecorder::choose_names(const std::map<std::size_t, std::string>& re
   }
 }
 
-Program LoweringRecorder::take_program() {
-  choose_names(results_on_disk());
+Program LoweringRecorder::take_program(const std::set<std::string>& outputs) {
+  choose_names(expect_results(outputs));
   Program program{.steps = std::move(steps_)};
   for (Step& step : program.steps) {
     rename_tensors(std::get<KernelProgram>(step.work),

@@ -17,8 +17,11 @@ class LoweringRecorder final : public RunListener {
   // Kernel sources and data go into the folder as the run meets them.
   LoweringRecorder(const Program& source, std::filesystem::path folder) : source_(source), folder_(std::move(folder)) {}
 
-  // After the run, and only once.
-  Program take_program();
+  // Whether the folder may get a subfolder of this name.
+  static bool writes_to(const std::string& subfolder);
+
+  // After the run, and only once. `outputs` are the tensors that its steps wrote.
+  Program take_program(const std::set<std::string>& outputs);
 
   void placed(const DeviceTensor& tensor, const DeviceTensor* base) override;
   void loaded(const DeviceTensor& tensor, Padding padding) override;
@@ -34,7 +37,7 @@ class LoweringRecorder final : public RunListener {
 
   void copy_sources(KernelSpec& kernel);
   std::filesystem::path folder_for_sources(const std::filesystem::path& root, bool builtin);
-  std::map<std::size_t, std::string> results_on_disk();
+  std::map<std::size_t, std::string> expect_results(const std::set<std::string>& outputs);
   void choose_names(const std::map<std::size_t, std::string>& results);
 
   const Program& source_;

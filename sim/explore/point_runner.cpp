@@ -22,23 +22,6 @@ std::string stamp_of(const std::string& path) {
   return missing ? "absent" : fmt::format("{}-{}", fs::file_size(path, missing), written);
 }
 
-std::vector<std::string> files_named_by(const Program& program) {
-  std::vector<std::string> files;
-  for (const TensorDeclaration& tensor : program.tensors) {
-    files.push_back(tensor.file);
-    if (tensor.expect) files.push_back(tensor.expect->file);
-  }
-  for (const Step& step : program.steps) {
-    const auto* kernels = std::get_if<KernelProgram>(&step.work);
-    if (!kernels) continue;
-    for (const KernelSpec& kernel : kernels->kernels) {
-      if (!kernel.builtin) std::ranges::copy(sources_of(kernel).files, std::back_inserter(files));
-    }
-  }
-  std::erase(files, "");
-  return files;
-}
-
 Json with_point(const Json& report, const Point& point) {
   Json json{{"version", report["version"]}, {"point", Json::object()}};
   for (const Setting& setting : point) json["point"][setting.key] = Json::parse(setting.json);

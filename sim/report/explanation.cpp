@@ -67,6 +67,7 @@ void add_explanation(Json& json, const StepReport& step, const ChipConfig& chip)
   if (const std::optional<Roofline> point = place_on_roofline(step, chip)) json["roofline"] = roofline_json(*point);
   for (const LineReport& line : step.lines) json["lines"].push_back(line_json(line));
   for (std::size_t launch = 0; launch < step.launches.size(); ++launch) {
+    json["launches"][launch]["bound"] = step.launches[launch].bound;
     for (const Track& track : step.launches[launch].timeline)
       json["launches"][launch]["timeline"].push_back(track_json(track));
   }

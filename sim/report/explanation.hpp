@@ -5,7 +5,7 @@
 
 namespace tilesim {
 
-// Adds "traffic", "roofline", "lines", the launches' timelines and "why" to the JSON of a step that ran.
+// Adds "traffic", "roofline", "lines", the launches' bounds and timelines, and "why" to the JSON of a step that ran.
 void add_explanation(Json& json, const StepReport& step, const ChipConfig& chip);
 
 }  // namespace tilesim

@@ -17,6 +17,7 @@ namespace tilesim {
 struct LaunchReport {
   std::string name;
   Cycle cycles = 0;
+  const char* bound = "latency";
   std::vector<Track> timeline;
 };
 

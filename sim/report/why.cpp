@@ -30,7 +30,7 @@ class Explainer {
                            : fmt::format("The limit is {}, at work {} of the time", part(first), percent(first.share));
     text += fmt::format("; next comes {}, at {}.", part(second), percent(second.share));
     if (first.share < kSaturated) text += longest_wait();
-    return text + dram() + idle_cores();
+    return text + dram() + idle_cores() + launches();
   }
 
  private:
@@ -93,6 +93,22 @@ class Explainer {
   std::string idle_cores() const {
     if (usage_.cores_used > chip_.cores() * kSaturated) return {};
     return fmt::format(" It uses {} of the {} cores.", usage_.cores_used, chip_.cores());
+  }
+
+  // Each may have another limit, which the figures of the whole step blur.
+  std::string launches() const {
+    constexpr std::size_t kMostNamed = 3;
+    if (step_.launches.size() < 2) return {};
+    std::vector<const LaunchReport*> longest;
+    for (const LaunchReport& launch : step_.launches) longest.push_back(&launch);
+    std::ranges::stable_sort(longest, std::greater{}, &LaunchReport::cycles);
+    longest.resize(std::min(longest.size(), kMostNamed));
+    std::string text = fmt::format(" Of its {} launches", step_.launches.size());
+    for (const LaunchReport* launch : longest) {
+      const double share = static_cast<double>(launch->cycles) / static_cast<double>(usage_.cycles);
+      text += fmt::format(", {} takes {} ({}-bound)", launch->name, percent(share), launch->bound);
+    }
+    return text + ".";
   }
 
   const Usage& usage_;

@@ -88,7 +88,7 @@ class LaunchProbes::LineProfiler final : public Observer {
   double multiply_adds_ = 0;
 };
 
-LaunchProbes::LaunchProbes(const LaunchContext& launch, const RunOptions& options, Observers& observers) {
+LaunchProbes::LaunchProbes(const LaunchContext& launch, const RunOptions& options, Observers& observers) : chip_(launch.chip) {
   if (options.profile_lines && !std::ranges::all_of(launch.program.kernels, &KernelSpec::builtin)) {
     lines_ = std::make_unique<LineProfiler>(launch);
     observers.add(*lines_);
@@ -104,6 +104,9 @@ LaunchProbes::LaunchProbes(const LaunchContext& launch, const RunOptions& option
 LaunchProbes::~LaunchProbes() = default;
 
 void LaunchProbes::report(const LaunchOutcome& outcome, StepReport& step) {
+  Usage alone;
+  alone.add(outcome, chip_);
+  step.launches.back().bound = alone.bound(chip_);
   if (lines_) lines_->report(step);
   if (!activity_) return;
   activity_->end_launch(outcome);

@@ -1,4 +1,4 @@
-// The statistics of a launch that need more than the models' counters, and are gathered only when asked for.
+// The statistics of a launch beyond the models' counters. Those that need an observer are gathered only when asked for.
 #pragma once
 
 #include <memory>
@@ -20,6 +20,7 @@ class LaunchProbes {
 
  private:
   class LineProfiler;
+  const ChipConfig& chip_;
   std::unique_ptr<LineProfiler> lines_;
   std::unique_ptr<ActivityRecorder> activity_;
 };

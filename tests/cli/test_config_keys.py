@@ -59,7 +59,7 @@ def worse_value(key):
     if key in WORSE:
         return WORSE[key]
     if unit in DELAYS:
-        return round(4 * float(value) + 200)
+        return round(4 * float(value) + 1000)
     assert unit in RATES, f"nothing says what {key} does; give it a test marked with `pins`"
     return max(float(lowest), float(value) / 16 if unit == "fraction" else float(value) // 16)
 
@@ -129,9 +129,9 @@ def test_each_further_hop_takes_hop_cycles(tmp_path, sets, more_hops):
 @pins("dram.banks")
 def test_more_banks_share_the_traffic(tmp_path):
     cast = typecast(tmp_path, 1024)
-    few, many = (report_of(cast, "dram.bank_gbps=1", f"dram.banks={banks}")["steps"][0] for banks in (16, 64))
-    assert few["cycles"] / many["cycles"] == pytest.approx(4, rel=0.15)
-    assert set(many["maps"]["banks"]["bytes_read"]) == {1024 * 1024 * 2 // 64}
+    few, many = (report_of(cast, "dram.bank_gbps=1", f"dram.banks={banks}")["steps"][0] for banks in (1, 3))
+    assert few["cycles"] / many["cycles"] == pytest.approx(3, rel=0.1)
+    assert many["maps"]["banks"]["bytes_read"] == [342 * 2048, 341 * 2048, 341 * 2048]
 
 
 @pins("dram.bank_bytes", "l1.bytes", "l1.reserved_bytes")

@@ -75,8 +75,15 @@ def test_edits_to_a_kernel_and_to_its_headers_count(tmp_path):
 
 def test_the_workload_is_never_overwritten(tmp_path):
     path = typecast(tmp_path).rename(tmp_path / "program.yaml")
-    assert "would overwrite" in tilesim("lower", path, "--out", tmp_path, status=2).stderr
+    assert "might overwrite" in tilesim("lower", path, "--out", tmp_path, status=2).stderr
     assert json.loads(path.read_text())["steps"][0]["op"] == "typecast"
+
+
+def test_the_workloads_data_is_never_overwritten(tmp_path):
+    (tmp_path / "data").mkdir()
+    np.save(tmp_path / "data/x.npy", np.full([256, 256], 0.1, np.float32))
+    done = tilesim("lower", typecast(tmp_path), "--input", f"x={tmp_path}/data/x.npy", "--out", tmp_path, status=2)
+    assert "x.npy: --out might overwrite" in done.stderr
 
 
 @pytest.mark.parametrize(

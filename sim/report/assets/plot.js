@@ -1,6 +1,8 @@
 // Axes, and a frame to plot in. A scale has `share(value)` from 0 to 1, `ticks`, and `label(tick)`.
 
-function linearScale(values, label = brief) {
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 }).format;
+
+function linearScale(values, label = compact) {
   const low = Math.min(0, least(values)), span = Math.max(0, most(values)) - low || 1;
   const unit = 10 ** Math.floor(Math.log10(span / 5));
   const step = unit * [1, 2, 5, 10].find((factor) => span / (unit * factor) <= 6);
@@ -9,7 +11,7 @@ function linearScale(values, label = brief) {
   return { share: (value) => (value / step - first) / count, ticks, label };
 }
 
-function logScale(values, label = brief) {
+function logScale(values, label = compact) {
   const low = Math.floor(Math.log10(least(values))), high = Math.max(low + 1, Math.ceil(Math.log10(most(values))));
   const stride = Math.ceil((high - low) / 7);
   const ticks = Array.from({ length: Math.floor((high - low) / stride) + 1 }, (_, index) => 10 ** (low + index * stride));
@@ -25,7 +27,7 @@ function categoryScale(values) {
 }
 
 const fittingScale = (values, label) =>
-  (least(values) > 0 && most(values) / least(values) > 30 ? logScale : linearScale)(values, label);
+  (least(values) > 0 && most(values) / least(values) > 15 ? logScale : linearScale)(values, label);
 
 // `draw(x, y)` is given functions from values to places, and returns the marks.
 function plot({ across, up, acrossName, upName, width = 440, height = 300 }, draw) {

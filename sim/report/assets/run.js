@@ -83,10 +83,10 @@ function showRun(report) {
   };
   const pickRow = (step) => { pick(step); detail.scrollIntoView({ block: "nearest" }); };
   const table = sortableTable(stepColumns(report), steps, { onPick: pickRow, isPicked: (step) => step === picked });
-  const bounds = unique(steps.filter((step) => step.cycles > 0).map((step) => step.bound));
+  const bounds = steps.flatMap((step) => step.launches.map((launch) => launch.bound));
   fillIn(document.querySelector("main"), {}, [
     findingsCard(report),
-    card("timeline", "Timeline", legend(bounds.map((bound) => [`${bound}-bound`, BOUND_COLOURS[bound]])), timeline),
+    card("timeline", "Timeline", boundLegend(bounds), timeline),
     detail, card("steps", "Steps", [], table.node)]);
   if (steps.length > 0) pick(steps.reduce((longest, step) => (step.cycles > longest.cycles ? step : longest)));
 }

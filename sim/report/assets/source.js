@@ -1,6 +1,6 @@
 // Kernel sources: around findings, and with the cycles of each line.
 
-const linesOf = (report, file) => report.sources[file]?.split("\n") ?? [];
+const linesOf = (report, file) => report.sources[file]?.trimEnd().split("\n") ?? [];
 const faintCell = (text) => html("td", { class: "number faint" }, text);
 
 function excerpt(report, { file, line }) {

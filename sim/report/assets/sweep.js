@@ -40,12 +40,13 @@ function keyCard(sweep, points, key) {
   const others = independentKeys(sweep, points, key), lines = new Map();
   for (const point of [...points].sort((a, b) => across.share(valueOf(a)) - across.share(valueOf(b)))) {
     const rest = describe(point, others);
-    lines.set(rest, [...(lines.get(rest) ?? []), point]);
+    if (!lines.has(rest)) lines.set(rest, []);
+    lines.get(rest).push(point);
   }
   return card(undefined, `Time against ${key}`, [], plot({ across, up, acrossName: key, upName: "time" }, (x, y) => {
     const place = (point) => [x(valueOf(point)), y(point.ns)];
     return [
-      [...lines.values()].map((line) => polyline(line.map(place), { class: "guide", opacity: 0.4 })),
+      [...lines].map(([rest, line]) => svg("g", {}, tip(rest), polyline(line.map(place), { class: "guide", opacity: 0.4 }))),
       points.map((point) => pointMark(sweep, point, place(point)))];
   }));
 }
@@ -111,7 +112,7 @@ function showSweep(sweep) {
   };
   const controls = [workloads.length > 1 && chooser("Workload", workloads, showWorkload),
     html("span", { class: "faint" }, "cost = the sum of"), weightInputs(sweep, weights, drawPareto)];
-  const bounds = legend(unique(timed.map((point) => point.bound)).map((bound) => [`${bound}-bound`, BOUND_COLOURS[bound]]));
+  const bounds = boundLegend(timed.map((point) => point.bound));
   fillIn(document.querySelector("main"), {}, [
     timed.length > 0 && [card("pareto", "Pareto front", controls, pareto, bounds), keyPlots], card("points", "Points", [], table.node)]);
   if (timed.length > 0) showWorkload(0);

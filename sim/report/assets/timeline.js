@@ -18,7 +18,7 @@ function runTimeline(report, picked, onPick) {
     const name = [`${launch.name} ${step.name}`, launch.name].find((text) => text.length * LETTER + 12 < width);
     return [
       svg("rect", { class: step === picked ? "pick picked" : "pick", x: left, y: 1, width: Math.max(width, 0.5), height: HEIGHT, rx: 3,
-        fill: BOUND_COLOURS[step.bound], onclick: () => onPick(step) }, tip(`${launch.name}, line ${step.line}: ${time(launch.ns)}`)),
+        fill: BOUND_COLOURS[launch.bound], onclick: () => onPick(step) }, tip(`${launch.name}, line ${step.line}: ${time(launch.ns)}`)),
       name && svg("text", { class: "inverse", x: left + 7, y: HEIGHT / 2 + 5 }, name)];
   }));
   return figure(TIMELINE_WIDTH, HEIGHT + 22, "Timeline of launches", timeTicks(report.ns, x, 0, HEIGHT + 2, time), blocks);

@@ -61,7 +61,8 @@ const card = (id, title, controls, ...body) => html("section", { class: "card", 
 const swatch = (colour) => html("span", { class: "swatch", style: `background:${colour}` });
 const legend = (entries) =>
   html("div", { class: "legend" }, entries.map(([name, colour]) => html("span", {}, swatch(colour), name)));
-const boundLabel = (bound) => bound && [swatch(BOUND_COLOURS[bound]), bound];
+const boundLabel = (bound) => html("span", { class: "label" }, swatch(BOUND_COLOURS[bound]), bound);
+const boundLegend = (bounds) => legend(unique(bounds).map((bound) => [`${bound}-bound`, BOUND_COLOURS[bound]]));
 const statusLabel = (status) => html("span", { class: status }, status.replace("_", " "));
 const stallLegend = (causes) =>
   legend([["busy", BUSY_COLOUR], ...unique(causes).map((cause) => [cause, STALL_COLOURS[cause]])]);

@@ -30,7 +30,10 @@ steps:
   - {op: to_layout, inputs: [narrow], output: narrow_copy}
   - kernels:
       - {kernel_source: scalar.cpp, config: {type: reader}, core_ranges: [[0, 0, 0, 0]]}
-    cbs:
+    cbs: &one_page
       - total_size: 2048
         core_ranges: [[0, 0, 0, 0]]
         format_descriptors: [{buffer_index: 0, data_format: bf16, page_size: 2048}]
+  - kernels:
+      - {kernel_source: reduce.cpp, config: {type: compute}, core_ranges: [[0, 0, 0, 0]]}
+    cbs: *one_page

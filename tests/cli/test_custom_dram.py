@@ -1,0 +1,24 @@
+"""programs/custom_dram, built as a user would build it: as a project of its own."""
+
+import json
+import subprocess
+
+from harness import ROOT, TILESIM
+from workloads import typecast
+
+
+def test_a_users_dram_model_sets_the_time_and_keeps_the_values(tmp_path):
+    build = tmp_path / "build"
+    configure = ["cmake", "-S", ROOT / "programs/custom_dram", "-B", build, "-G", "Ninja", f"-Dtilesim_DIR={TILESIM.parent}"]
+    subprocess.run(configure, check=True)
+    subprocess.run(["cmake", "--build", build], check=True)
+
+    def step(row_miss_ns):
+        command = [build / "custom_dram", typecast(tmp_path, 512), str(row_miss_ns)]
+        return json.loads(subprocess.run(command, check=True, capture_output=True).stdout)["steps"][0]
+
+    quick, slow = step(0), step(10_000)
+    assert quick["verify"]["exact"] and slow["verify"]["exact"]
+    # Each of the 12 banks opens each 8 KiB row of the two tensors at least once.
+    rows = 512 * 512 * (2 + 4) / 12 / 8192
+    assert slow["ns"] > rows * 10_000 > 5 * quick["ns"]
