@@ -60,84 +60,105 @@ inline void Network::steer(Packet& packet, const Link& link) const {
   packet.channel_base = packet.channel_class * 4 * static_cast<int>(links_.size());
 }
 
-// The tail is late under the head, and so also behind it, by as much as the buffers between do not absorb.
-inline void Network::hold_back(Packet& packet) const {
-  Cycle tail = packet.newest->free_at;
-  for (Channel* channel = packet.newest; channel != packet.oldest;) {
-    channel = channel->behind;
-    tail -= slack_flits_;
-    if (channel->free_at >= tail) break;
-    channel->free_at = tail;
-  }
+// When the tail has passed a channel this many hops behind the head: a stall reaches back through full buffers.
+inline Cycle Network::tail_at(const Packet& packet, const Channel& channel, int behind) const {
+  return std::max(channel.free_at, packet.newest->free_at - behind * slack_flits_);
+}
+
+// Books the packet's flits on the channel's link, once it is known when they flow. Returns how much later that makes
+// the tail, because the link's other channels are busy too.
+inline Cycle Network::share_link(const Packet& packet, const Channel& channel, Cycle tail) {
+  Link& link = links_[channel.link];
+  link.busy_until = std::max(link.busy_until, std::min(tail - packet.flow_cycles, calendar_.now())) + packet.link_cycles;
+  link.busy += packet.link_cycles;
+  // Flits of different channels take turns, so a short packet does not wait for the whole of a long one.
+  return std::clamp<Cycle>(link.busy_until - tail, 0, (kMostSharers - 1) * packet.link_cycles);
+}
+
+// The packet is the holder from here on, though it takes the link only when its turn comes.
+inline void Network::grant(Packet& packet, Channel& channel) {
+  channel.ahead = &channel;
+  packet.granted = &channel;
+  packet.head = std::max({packet.head, channel.free_at, calendar_.now()});
+  packet.action = turn_comes;
+  calendar_.schedule(packet, packet.head);
 }
 
 inline void Network::release_oldest(Packet& packet) {
   Channel& channel = *packet.oldest;
+  const Cycle tail = tail_at(packet, channel, --packet.held);
   packet.oldest = channel.ahead;
   channel.ahead = nullptr;
-  if (&channel == packet.injected_on) {
-    packet.injected_on = nullptr;
-    listener_.sent(packet, std::max(channel.free_at, calendar_.now()));
-  }
+  channel.free_at = tail;
+  if (std::exchange(packet.is_leaving, false)) listener_.sent(packet, std::max(tail, calendar_.now()));
   Channel& queue = channel.is_buddy ? (&channel)[-1] : channel;
   if (Packet* last = queue.last_waiter) {
     Packet& first = *last->next_waiter;
     last->next_waiter = first.next_waiter;
     if (&first == last) queue.last_waiter = nullptr;
-    // It is the holder from here on, though it takes the link only when its turn comes.
-    channel.ahead = &channel;
-    first.granted = &channel;
-    first.head = std::max({first.head, channel.free_at, calendar_.now()});
-    first.action = turn_comes;
-    calendar_.schedule(first, first.head);
+    grant(first, channel);
   }
 }
 
 void Network::drain(Packet& packet, Cycle time) {
-  if (time > packet.tail) {
-    packet.newest->free_at += time - packet.tail;
-    hold_back(packet);
-  }
-  for (bool last = false; !last; release_oldest(packet)) last = packet.oldest == packet.newest;
+  Channel& exit = *packet.newest;
+  exit.free_at = std::max(exit.free_at, time - port_cycles_);
+  while (packet.held > 0) release_oldest(packet);
   listener_.arrived(packet);
 }
 
-inline void Network::claim(Packet& packet, Channel& channel) {
-  Link& link = links_[packet.link];
-  const Cycle start = std::max(packet.head, channel.free_at);
-  link.busy_until = std::max(link.busy_until, start) + packet.link_cycles;
-  link.busy += packet.link_cycles;
-  // Flits of two channels take turns, so a short packet does not wait for the whole of a long one.
-  const Cycle shared = std::min(link.busy_until, start + kMostSharers * packet.link_cycles);
-  channel.ahead = &channel;
-  channel.behind = packet.newest;
-  if (packet.newest) {
-    packet.newest->ahead = &channel;
-    packet.newest = &channel;
-    channel.free_at = std::max(shared, packet.tail);
-    if (shared > packet.tail) hold_back(packet);
-    if ((packet.buffered += buffer_flits_) >= 0) release_oldest(packet);
-  } else {
-    packet.newest = packet.oldest = &channel;
-    channel.free_at = std::max({shared, start + packet.source_cycles, packet.tail});
-    if (packet.resting_in) {
-      packet.resting_in->resting_flits -= packet.flits;
-    } else {
-      packet.injected_on = &channel;
+// The body flows over all the links that the packet holds at once, so the busiest of them sets its pace.
+void Network::start_flow(Packet& packet) {
+  Cycle delay = 0;
+  Channel* channel = packet.oldest;
+  for (int behind = packet.held; behind-- > 0; channel = channel->ahead) {
+    delay = std::max(delay, share_link(packet, *channel, tail_at(packet, *channel, behind)));
+  }
+  packet.newest->free_at += delay;
+  packet.is_flowing = true;
+}
+
+// Short packets share buffers, and leave them in the order in which they came.
+void Network::move_short_packet(Packet& packet, Channel& channel, Cycle start, bool leaves_network) {
+  if (Channel* left = std::exchange(packet.queued_in, nullptr)) {
+    left->queued_flits -= packet.flits;
+    if (left->last_queued == &packet) left->last_queued = nullptr;
+    if (Packet* follower = std::exchange(packet.follower, nullptr)) {
+      follower->has_leader = false;
+      follower->head = std::max({follower->head, start + packet.flits, calendar_.now()});
+      if (std::exchange(follower->waits_for_leader, false)) calendar_.schedule(*follower, follower->head);
     }
   }
+  if (leaves_network) return;
+  if (Packet* leader = std::exchange(channel.last_queued, &packet)) {
+    leader->follower = &packet;
+    packet.has_leader = true;
+  }
+  packet.queued_in = &channel;
+  if ((channel.queued_flits += packet.flits) <= buffer_flits_) release_oldest(packet);
+}
+
+inline void Network::claim(Packet& packet, Channel& channel) {
+  const Link& link = links_[packet.link];
+  const Cycle start = std::max(packet.head, channel.free_at);
+  channel.link = packet.link;
+  channel.ahead = &channel;
+  channel.free_at = std::max(start + packet.flow_cycles, packet.tail);
+  (packet.held++ == 0 ? packet.oldest : packet.newest->ahead) = &channel;
+  packet.newest = &channel;
+  if (packet.is_flowing) {
+    channel.free_at += share_link(packet, channel, channel.free_at);
+  } else if (packet.held > packet.span || link.is_exit) {
+    start_flow(packet);
+  }
+  // The rest of the packet fits the buffers ahead of the oldest channel.
+  if (packet.held > packet.span) release_oldest(packet);
+  if (packet.flits <= buffer_flits_) move_short_packet(packet, channel, start, link.is_exit);
   packet.head = start + link.latency;
   packet.tail = channel.free_at + link.latency;
   if (link.is_exit) {
     const Cycle drained = listener_.arriving(packet, packet.head, packet.tail);
     return drained == kNever ? void() : drain(packet, drained);
-  }
-  // A short packet that fits behind those already in the next buffer holds nothing.
-  if (packet.flits <= buffer_flits_ - channel.resting_flits) {
-    channel.resting_flits += packet.flits;
-    packet.resting_in = &channel;
-    packet.newest = nullptr;
-    release_oldest(packet);
   }
   steer(packet, link);
   calendar_.schedule(packet, packet.head);
@@ -149,7 +170,11 @@ inline void Network::request(Packet& packet) {
   if (packet.may_use_buddy && !channel[1].ahead && (channel->ahead || channel->free_at > std::max(packet.head, channel[1].free_at))) {
     (++channel)->is_buddy = true;
   }
-  if (!channel->ahead) return claim(packet, *channel);
+  if (!channel->ahead) {
+    // Links are booked in order of time, so a claim that books any must wait for its moment.
+    const bool books = packet.is_flowing || packet.held >= packet.span || links_[packet.link].is_exit;
+    return books && channel->free_at > packet.head ? grant(packet, *channel) : claim(packet, *channel);
+  }
   Packet* last = std::exchange(queue.last_waiter, &packet);
   packet.next_waiter = last ? std::exchange(last->next_waiter, &packet) : &packet;
 }
@@ -162,7 +187,11 @@ void Network::turn_comes(Event& event) {
 
 void Network::head_arrives(Event& event) {
   auto& packet = static_cast<Packet&>(event);
-  packet.network->request(packet);
+  if (packet.has_leader) [[unlikely]] {
+    packet.waits_for_leader = true;
+  } else {
+    packet.network->request(packet);
+  }
 }
 
 void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
@@ -176,11 +205,13 @@ void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   packet.legs = {topology_.first_leg(from, to), topology_.second_leg(from, to), Leg{Port::Eject, 1}};
   if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
   packet.next_leg = (packet.legs[0].hops == 0) + (packet.legs[1].hops == 0);
-  packet.buffered = -packet.flits;
+  packet.flow_cycles = std::max<Cycle>(packet.link_cycles, packet.source_cycles);
+  packet.span = (packet.flits + buffer_flits_ - 1) / buffer_flits_;
   packet.head = time;
   packet.tail = 0;
   packet.may_use_buddy = false;
-  packet.newest = packet.resting_in = nullptr;
+  packet.is_leaving = true;
+  packet.is_flowing = packet.span == 1;
   request(packet);
 }
 

@@ -23,35 +23,45 @@ struct Packet;
 struct Channel {
   Cycle free_at;        // while held, the earliest that is known so far
   Packet* last_waiter;  // of a circular queue
-  Channel* behind;      // the holder's channel before this one
-  Channel* ahead;       // its next; this one itself under the head; null when not held
-  std::int32_t resting_flits;  // of short packets that wait, whole, in the buffer at its far end
+  Channel* ahead;       // the holder's next channel; this one itself under the head; null when not held
+  std::int32_t link;
   bool is_buddy;  // the second of a pair, which shares the first one's queue
+  // The short packets in the buffer at its far end.
+  std::int32_t queued_flits;
+  Packet* last_queued;
 };
 
 struct Packet : Event {
-  Network* network = nullptr;
   std::uint8_t channel_class = 0;  // below Network::kClasses
   std::int32_t flits = 0;
   Cycle source_cycles = 0;  // the least time in which the source can send them
 
-  // The network's own.
-  bool may_use_buddy = false;  // at the next link
-  std::int32_t link_cycles = 0;
-  std::int32_t link = 0;          // that the head is about to take
+  // The rest is the network's own.
+  Network* network = nullptr;
+  std::int32_t link_cycles = 0;  // that it takes of each link
+  Cycle flow_cycles = 0;         // from head to tail when nothing holds it up
+  Cycle head = 0;                // reaches the next link
+  Cycle tail = 0;
+
+  std::int32_t link = 0;          // the next
   std::int32_t channel_base = 0;  // of its class, on its side of the date line
   std::int32_t hops_left = 0;     // on this leg
   std::int32_t next_leg = 0;
-  std::int32_t buffered = 0;  // flits that fit behind the head, less those of the packet
   std::array<Leg, 3> legs{};  // the last is the way out
-  Cycle head = 0;
-  Cycle tail = 0;
-  Channel* newest = nullptr;
+
+  std::int32_t held = 0;  // channels, from oldest to newest
+  std::int32_t span = 0;  // buffers that it fills
   Channel* oldest = nullptr;
-  Channel* resting_in = nullptr;
-  Channel* granted = nullptr;
-  Channel* injected_on = nullptr;
+  Channel* newest = nullptr;
+  bool may_use_buddy = false;
+  bool is_flowing = false;  // its body, and not only its head
+  bool is_leaving = false;  // its source
+  bool has_leader = false;  // a short packet ahead of it in the same buffer
+  bool waits_for_leader = false;
   Packet* next_waiter = nullptr;
+  Channel* granted = nullptr;
+  Channel* queued_in = nullptr;
+  Packet* follower = nullptr;
 };
 
 class PacketListener {
@@ -115,8 +125,12 @@ class Network {
   void request(Packet& packet);
   void claim(Packet& packet, Channel& channel);
   void steer(Packet& packet, const Link& link) const;
-  void hold_back(Packet& packet) const;
+  Cycle tail_at(const Packet& packet, const Channel& channel, int behind) const;
+  Cycle share_link(const Packet& packet, const Channel& channel, Cycle tail);
   void release_oldest(Packet& packet);
+  void grant(Packet& packet, Channel& channel);
+  void move_short_packet(Packet& packet, Channel& channel, Cycle start, bool leaves_network);
+  void start_flow(Packet& packet);
   int link_of(Coord router, Port port) const;
   std::int32_t link_cycles_for(int flits) const;
   const std::vector<int>& tree_of(Coord from, std::span<const Coord> receivers);

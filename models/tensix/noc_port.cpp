@@ -9,8 +9,8 @@ namespace {
 
 using abi::NocCounter;
 
-// A few requests from each processor fit the routers' buffers, so they cannot block anyone and need no channels.
-constexpr std::uint32_t kUnqueuedReads = 2;
+// One request from each processor always fits the routers' buffers, so it blocks nobody and needs no channels.
+constexpr std::uint32_t kUnqueuedReads = 1;
 
 std::uint32_t transaction_of(std::uint32_t flags) { return (flags >> abi::kNocTransactionShift) % abi::kNocTransactions; }
 
