@@ -46,3 +46,12 @@ unpack:
 
 launch:
   overhead_ns: 1260                 # profiler: 710 of firmware around the kernels, 550 between ops
+
+sfpu:
+  cycles:                           # ttnn's ops, less what the rest of a tile takes
+    relu: 228
+    exp: 1430
+    reciprocal: 260
+    compare_zero: 290
+    cast_to_int: 1300
+    atan: 1700

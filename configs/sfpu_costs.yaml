@@ -29,7 +29,7 @@ sfpu:
     sqrt: 913                 # Buda
     rsqrt: 1826               # sqrt, then reciprocal
     cbrt: 1152                # 36 instr.: a seed and two Newton steps
-    reciprocal: 913           # Buda
+    reciprocal: 1190          # ttnn
     exp: 1775                 # Buda
     exp2: 1839                # exp and 2 instr.
     expm1: 2031               # exp and 8 instr. for small arguments
@@ -53,7 +53,7 @@ sfpu:
     i1: 896                   # 28 instr.: i0 and a multiply
     sigmoid: 2784             # exp, reciprocal and 3 instr.
     silu: 2848                # sigmoid and 2 instr.
-    gelu: 1713                # ttnn
+    gelu: 1680                # ttnn
     gelu_tanh: 3104           # sigmoid and 10 instr.
     relu: 192                 # 6 instr.
     relu6: 256                # 8 instr.

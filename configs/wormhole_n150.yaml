@@ -44,14 +44,15 @@ noc:
   link_efficiency: 0.977            # NOC: 31.1 B a cycle in long writes
   hop_cycles: 9                     # ISA
   port_cycles: 5                    # ISA
-  queued_responses: 8               # fit: tt-npe's traces
+  queued_responses: 4               # fit: tt-npe's traces
   read_issue_cycles: 21             # NOC: 25 a call with the loop
   write_issue_cycles: 20            # NOC: 22 a call with the loop
   multicast_issue_cycles: 20        # NOC: linked multicasts
   stateful_issue_cycles: 12         # ISA: three register writes and a poll
   command_cycles: 4                 # fit: NOC, one small transfer
   barrier_cycles: 12                # ISA: a NoC register read and a branch
-  trace_call_cycles: 78             # tt-npe's traces: calls are 124 or more apart
+  trace_lookup_cycles: 30           # tt-npe's traces: calls to cores are 155 apart
+  trace_call_cycles: 76             # tt-npe's traces: calls are 124 or more apart
 
 riscv:
   multiply_cycles: 2                # CARD
@@ -71,6 +72,7 @@ unpack:
   values_per_cycle: 64              # ISA: four rows of Src a cycle
   matmul_bytes_per_cycle: 48        # fit: tt-metal's GEMM report, where a bf16 product takes 52 at HiFi2
   matmul_switch_cycles: 19          # CARD: a lone bf16 product takes 62 more than its phases
+  to_dest_cycles: 90                # fit: f32 against bf16 exp
   tilize_cycles: 52                 # tt-llk issue 130
   call_cycles: 20                   # fit
   latency_cycles: 20                # fit
@@ -103,6 +105,6 @@ sfpu:
 launch:
   overhead_ns: 1270                 # profiler: 650 of firmware around the kernels, 620 between ops
   go_hop_cycles: 9                  # ISA: the go signal is a multicast
-  riscv0_start_cycles: 0
-  riscv1_start_cycles: 66           # tt-npe's traces
-  compute_start_cycles: 60          # fit
+  riscv0_start_cycles: 60           # fit: tt-npe's traces, first call
+  riscv1_start_cycles: 190          # tt-npe's traces
+  compute_start_cycles: 200         # fit

@@ -59,6 +59,7 @@ struct NocConfig {
   Cycle command_cycles = 0;
   Cycle barrier_cycles = 0;
   Cycle trace_call_cycles = 0;
+  Cycle trace_lookup_cycles = 0;
 };
 
 struct RiscvConfig {
@@ -81,6 +82,7 @@ struct UnpackConfig {
   double matmul_bytes_per_cycle = 0;
   Cycle matmul_switch_cycles = 0;
   Cycle tilize_cycles = 0;
+  Cycle to_dest_cycles = 0;
   Cycle call_cycles = 0;
   Cycle latency_cycles = 0;
   Cycle init_cycles = 0;

@@ -75,6 +75,7 @@ void add_noc(KeyList& list, NocConfig& noc) {
   list.cycles("noc.command_cycles", noc.command_cycles, "from a command to its first flit");
   list.cycles("noc.barrier_cycles", noc.barrier_cycles, "for a barrier to see that the counters match");
   list.cycles("noc.trace_call_cycles", noc.trace_call_cycles, "that the profiler adds to each call of a NoC trace");
+  list.cycles("noc.trace_lookup_cycles", noc.trace_lookup_cycles, "that a traced kernel takes to find a target core in its arguments");
 }
 
 void add_riscv(KeyList& list, RiscvConfig& riscv) {
@@ -97,6 +98,7 @@ void add_unpack(KeyList& list, UnpackConfig& unpack) {
   list.rate("unpack.matmul_bytes_per_cycle", unpack.matmul_bytes_per_cycle, "bytes a cycle", "that one unpacker sustains while it feeds a matmul");
   list.cycles("unpack.matmul_switch_cycles", unpack.matmul_switch_cycles, "from the end of a matmul call until the next one's tiles start to arrive");
   list.cycles("unpack.tilize_cycles", unpack.tilize_cycles, "to gather a tile from row-major rows");
+  list.cycles("unpack.to_dest_cycles", unpack.to_dest_cycles, "to take over Dst from math, and give it back, when unpacking straight to Dst");
   list.cycles("unpack.call_cycles", unpack.call_cycles, "for the processor to issue a call", 1);
   list.cycles("unpack.latency_cycles", unpack.latency_cycles, "from L1 to a valid Src bank");
   list.cycles("unpack.init_cycles", unpack.init_cycles, "a short init or a change of format");

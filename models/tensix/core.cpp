@@ -13,11 +13,6 @@ CoreHart make_hart(Core& core, LaunchState& launch, Coord logical, Processor pro
   return {core, launch, processor, 1 + index * abi::kProcessors + static_cast<std::uint32_t>(processor)};
 }
 
-Cycle start_cycles(const LaunchConfig& costs, Processor processor) {
-  if (processor == Processor::Riscv0) return costs.riscv0_start_cycles;
-  return processor == Processor::Riscv1 ? costs.riscv1_start_cycles : costs.compute_start_cycles;
-}
-
 void describe_buffers(const std::vector<CbLaunch>& cbs, const CoreHart& hart) {
   abi::Firmware& firmware = hart.firmware();
   const std::uint32_t unit = hart.cb_unit();
@@ -92,7 +87,7 @@ void Core::load(const Launch& launch, const CoreLaunch& own, const DecodedImages
       const auto& image = kernel.images[static_cast<std::size_t>(hart.processor)];
       if (!image) continue;
       if (hart.processor == Processor::Math) compute.configure(kernel.compute, own.cbs, launch_);
-      hart.start(*image, decoded.at(image), placed.index, go + start_cycles(launch_.config.launch, hart.processor));
+      hart.start(*image, decoded.at(image), placed.index, go);
       abi::Firmware& firmware = hart.firmware();
       firmware.arguments = arguments;
       firmware.common_arguments = common_arguments;

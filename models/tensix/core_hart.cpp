@@ -15,6 +15,11 @@ constexpr Cycle kQuantum = Cycle{1} << 18;
 // After all that lands in the same cycle.
 constexpr std::uint32_t kFirstHartRank = 1U << 30;
 
+Cycle start_cycles(const LaunchConfig& costs, Processor processor) {
+  if (processor == Processor::Riscv0) return costs.riscv0_start_cycles;
+  return processor == Processor::Riscv1 ? costs.riscv1_start_cycles : costs.compute_start_cycles;
+}
+
 }  // namespace
 
 CoreHart::CoreHart(Core& core, LaunchState& launch, Processor processor, std::uint32_t id)
@@ -28,7 +33,7 @@ CoreHart::CoreHart(Core& core, LaunchState& launch, Processor processor, std::ui
   };
 }
 
-void CoreHart::start(const HartImage& image, std::span<const Instruction> decoded, std::size_t kernel, Cycle at) {
+void CoreHart::start(const HartImage& image, std::span<const Instruction> decoded, std::size_t kernel, Cycle go) {
   const std::int64_t room = is_mover() ? costs->mover_ram_bytes : costs->compute_ram_bytes;
   if (std::ssize(image.data) > room) {
     throw workload_fault("the kernel's constants and globals take {} bytes, but the {} processor has {} of private RAM",
@@ -47,7 +52,7 @@ void CoreHart::start(const HartImage& image, std::span<const Instruction> decode
   kernel_ = kernel;
   observed = launch.observers.watch(core.logical());
   profile = observed ? launch.observers.profile_for(site()) : nullptr;
-  profiled_until = at;
+  profiled_until = time;
   traps = &trap_table(processor, observed || !launch.run_ahead);
   l1 = core.memory.data();
   // With worker threads, an access to data must first let them finish.
@@ -55,8 +60,8 @@ void CoreHart::start(const HartImage& image, std::span<const Instruction> decode
                : launch.may_poll_l1 || launch.workers ? abi::kControlEnd
                                                       : core.memory.size() & ~3U;
 
-  time = at;
-  usage = {.ran = true, .start = at - launch.epoch, .end = at - launch.epoch};
+  time = go + start_cycles(launch.config.launch, processor);
+  usage = {.ran = true, .start = go - launch.epoch, .end = go - launch.epoch};
   in_trap = false;
   progress = 0;
   wait = {};

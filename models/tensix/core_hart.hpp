@@ -40,7 +40,7 @@ class CoreHart final : public Hart, public Event {
 
   CoreHart(Core& core, LaunchState& launch, Processor processor, std::uint32_t id);
 
-  void start(const HartImage& image, std::span<const Instruction> decoded, std::size_t kernel, Cycle at);
+  void start(const HartImage& image, std::span<const Instruction> decoded, std::size_t kernel, Cycle go);
   // Runs until it stops, and arranges for it to go on.
   void proceed();
   void finish();
@@ -101,12 +101,12 @@ class CoreHart final : public Hart, public Event {
   const Processor processor;
   State state = State::Idle;
   bool observed = false;
-  bool in_trap = false;         // its call has been reported, and its return has not
+  bool in_trap = false;        // its call has been reported, and its return has not
   std::uint32_t progress = 0;  // bytes of a long transfer that are already issued
   std::uint32_t l1_bytes;
   Wait wait;
   HartUsage usage;
-  const std::uint32_t id;  // from 1, unique in the chip
+  const std::uint32_t id;                 // from 1, unique in the chip
   ByProcessor<std::vector<Letter>> mail;  // by sender
 
  private:

@@ -66,7 +66,7 @@ bool copy(Call call) {
   // The unpacker writes Dst itself, so it starts only when math has come to the copy.
   Operands late = *operands;
   const Cycle start = std::max(call.hart.time, call.core().compute.math.idle_time());
-  late.last_ready = std::max(late.last_ready, start + late.cycles + call.config().unpack.latency_cycles);
+  late.last_ready = std::max(late.last_ready, start + late.cycles + call.config().unpack.to_dest_cycles);
   return compute(call, late, command, 0, 0);
 }
 

@@ -40,7 +40,8 @@ Coord node_for(const Floorplan& plan, Coord router) {
   return nearest;
 }
 
-args::TraceEvent encode(const NocTraceEvent& event, const Floorplan& plan) {
+args::TraceEvent encode(const NocTraceEvent& event, const ChipConfig& chip) {
+  const Floorplan& plan = chip.floorplan;
   args::TraceEvent encoded{static_cast<std::uint32_t>(event.call) | event.noc << 8, 0,
                            static_cast<std::uint32_t>(event.bytes)};
   if (event.call == TraceCall::Multicast) {
@@ -57,6 +58,9 @@ args::TraceEvent encode(const NocTraceEvent& event, const Floorplan& plan) {
     const Coord node = node_for(plan, event.target);
     encoded.node = abi::noc_node(node.x, node.y);
   }
+  // A kernel's own start is the launch's to pay for.
+  if (!event.starts_kernel) encoded.cycles = chip.noc.trace_call_cycles;
+  if (encoded.node != 0 && core_at(plan, event.target)) encoded.cycles += chip.noc.trace_lookup_cycles;
   return encoded;
 }
 
@@ -73,7 +77,7 @@ Scripts scripts_of(const std::vector<NocTraceEvent>& events, const std::string& 
         throw workload_fault("the core at NoC ({}, {}) is outside the compute grid; add --set compute_grid={}x{}",
                              event.router.x, event.router.y, chip.grid.x, chip.grid.y);
       }
-      scripts[*core][static_cast<std::size_t>(event.processor)].push_back(encode(event, chip.floorplan));
+      scripts[*core][static_cast<std::size_t>(event.processor)].push_back(encode(event, chip));
     } catch (const Error& error) {
       throw error.at({path, event.line});
     }
@@ -89,7 +93,8 @@ TensorDeclaration events_tensor(const Scripts& scripts, const CoreRanges& cores)
   std::vector<std::int64_t> words;
   for (const auto& [core, script] : scripts) {
     for (const auto& events : script) {
-      for (const args::TraceEvent& event : events) words.insert(words.end(), {event.call, event.node, event.bytes});
+      for (const args::TraceEvent& event : events)
+        words.insert(words.end(), {event.call, event.node, event.bytes, event.cycles});
     }
     words.resize(round_up(std::ssize(words), width));
   }
@@ -105,7 +110,7 @@ bool ends_in_flight(const std::vector<args::TraceEvent>& events) {
   return last != events.rend() && static_cast<TraceCall>(last->call & 0xff) <= TraceCall::Increment;
 }
 
-KernelSpec replay_kernel(const Scripts& scripts, Processor processor, const ChipConfig& chip) {
+KernelSpec replay_kernel(const Scripts& scripts, Processor processor) {
   KernelSpec kernel{.source = "dataflow/replay_trace.cpp",
                     .builtin = true,
                     .type = processor == Processor::Riscv0 ? KernelType::Writer : KernelType::Reader,
@@ -115,7 +120,7 @@ KernelSpec replay_kernel(const Scripts& scripts, Processor processor, const Chip
     if (own.empty()) continue;
     kernel.cores.push_back({core, core});
     kernel.runtime_args[core] = {processor == Processor::Riscv0 ? 0 : script[0].size(), own.size(),
-                                 chip.noc.trace_call_cycles, ends_in_flight(own)};
+                                 ends_in_flight(own)};
   }
   return kernel;
 }
@@ -140,7 +145,7 @@ Program read_noc_trace(const std::string& path, const ChipConfig& chip) {
 
   KernelProgram kernels{.name = "noc_trace", .branches_on_data = true};
   for (const Processor processor : {Processor::Riscv0, Processor::Riscv1}) {
-    KernelSpec kernel = replay_kernel(scripts, processor, chip);
+    KernelSpec kernel = replay_kernel(scripts, processor);
     if (!kernel.cores.empty()) kernels.kernels.push_back(std::move(kernel));
   }
   const std::int64_t event_bytes = tensor.spec.columns() * 4;

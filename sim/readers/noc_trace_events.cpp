@@ -92,6 +92,7 @@ class EventReader {
     NocTraceEvent event{line, router(json, "sx", "sy"),
                         static_cast<Processor>(one_of_two(json, "proc", {"BRISC", "NCRISC"}))};
     if (json.contains("zone") && !json.contains("type")) {
+      event.starts_kernel = name(json, "zone").ends_with("-KERNEL") || name(json, "zone").ends_with("-FW");
       if (!json.contains("zone_phase") || !name(json, "zone_phase").ends_with("END")) events.push_back(event);
       return;
     }

@@ -18,6 +18,7 @@ struct NocTraceEvent {
   Coord target;      // or a multicast's start corner
   Coord target_end;  // a multicast's end corner
   std::int64_t bytes = 0;
+  bool starts_kernel = false;
 };
 
 // In the order of the file, without those that stand for no call of a data-movement processor.

@@ -22,6 +22,7 @@ struct TraceEvent {
   uint32_t call;  // a TraceCall, the NoC from bit 8, and a multicast's receivers from bit 16
   uint32_t node;  // or a multicast's rectangle
   uint32_t bytes;
+  uint32_t cycles;  // that the traced kernel and the profiler spend before the call
 };
 
 }  // namespace tilesim::args

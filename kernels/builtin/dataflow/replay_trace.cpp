@@ -1,6 +1,5 @@
 // Makes one processor's calls of a NoC trace again, in order and as fast as the chip allows.
-// Arguments: where its events start in CB 0, how many there are, the profiler's cycles for each, and whether the
-// last is a transfer.
+// Arguments: where its events start in CB 0, how many there are, and whether the last is a transfer.
 // Every transfer uses CB 1's address at both ends, since a trace records no addresses.
 #include "api/dataflow/dataflow_api.h"
 #include "args/trace_event.h"
@@ -11,11 +10,11 @@ using tilesim::args::TraceEvent;
 void kernel_main() {
   const auto* event = reinterpret_cast<const TraceEvent*>(get_read_ptr(0)) + get_arg_val<uint32_t>(0);
   const TraceEvent* end = event + get_arg_val<uint32_t>(1);
-  const uint32_t tracer_cycles = get_arg_val<uint32_t>(2), scratch = get_write_ptr(1);
+  const uint32_t scratch = get_write_ptr(1);
   for (; event != end; ++event) {
     const TraceEvent own = *event;
     // Two cycles a turn.
-    for (uint32_t turn = tracer_cycles / 2; turn != 0; --turn) asm volatile("");
+    for (uint32_t turn = own.cycles / 2; turn != 0; --turn) asm volatile("");
     const uint8_t noc = own.call >> 8;
     const uint64_t remote = get_noc_addr_helper(own.node, scratch);
     switch (static_cast<TraceCall>(own.call & 0xff)) {
@@ -50,7 +49,7 @@ void kernel_main() {
     }
   }
   // A trace may leave its last barrier out, but its traffic counts all the same.
-  if (get_arg_val<uint32_t>(3) != 0) {
+  if (get_arg_val<uint32_t>(2) != 0) {
     for (uint8_t noc = 0; noc < 2; ++noc) noc_async_full_barrier(noc);
   }
 }
