@@ -6,6 +6,8 @@
 #include <cmath>
 #include <limits>
 
+#include "sim/reference/float_product.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -16,6 +18,11 @@ template <class T>
 void multiply_add(const T* left, const T* right, std::int64_t rows, std::int64_t depth, std::int64_t columns, T* sums) {
   Eigen::Map<Matrix<T>>(sums, rows, columns).noalias() +=
       Eigen::Map<const Matrix<T>>(left, rows, depth) * Eigen::Map<const Matrix<T>>(right, depth, columns);
+}
+
+void multiply_add(const float* left, const float* right, std::int64_t rows, std::int64_t depth, std::int64_t columns,
+                  float* sums) {
+  multiply_add_floats(left, right, rows, depth, columns, sums);
 }
 
 // Unsigned, so that it wraps.
@@ -97,35 +104,40 @@ void ProductSum<T>::add(std::span<const T> left, std::span<const T> right) {
 }
 
 template <class T>
-double ProductSum<T>::slack_of(std::int64_t row, std::int64_t column) const {
+void ProductSum<T>::bound_row(std::int64_t row, const double* column_norms, double* slack) const {
   const auto depth = static_cast<double>(depth_);
-  // By Cauchy and Schwarz, the products' sizes add up to no more than this.
-  const double sizes = std::sqrt(row_squares_[row] * column_squares_[column]);
-  if (precision_.is_double) return sizes * depth * 0x1p-52;
-  const std::int64_t i = row * columns_ + column;
-  const double steps = precision_.phases * std::ceil(depth / 16);
-  const double flushed =
-      precision_.smallest * (steps + std::sqrt(2 * depth * (row_squares_[row] + column_squares_[column])));
-  double slack = sizes * (precision_.per_product + steps * 0x1p-22) + flushed;
-  if (precision_.cuts_operands) slack += std::abs(static_cast<double>(sums_[i] - cut_sums_[i]));
-  if (!precision_.narrow_dst) return slack;
+  const double steps = precision_.phases * std::ceil(depth / 16), row_norm = std::sqrt(row_squares_[row]);
+  const double per_size = precision_.is_double ? depth * 0x1p-52 : precision_.per_product + steps * 0x1p-22;
+  const double smallest = precision_.is_double ? 0 : precision_.smallest, spread = std::sqrt(2 * depth);
+  const std::int64_t columns = columns_, first = row * columns;
+  for (std::int64_t i = 0; i < columns; ++i) {
+    // By Cauchy and Schwarz, the products' sizes add up to no more than the product of the norms.
+    slack[i] = row_norm * column_norms[i] * per_size + smallest * (steps + spread * (row_norm + column_norms[i]));
+  }
+  if (precision_.is_double) return;
+  for (std::int64_t i = 0; precision_.cuts_operands && i < columns; ++i) {
+    slack[i] += std::abs(static_cast<double>(sums_[first + i] - cut_sums_[first + i]));
+  }
   // Each step rounds to bf16. The errors mostly cancel, except for the ties, and in a sum that keeps growing.
-  const double peak = peaks_[i];
-  const double growth = sizes > 0 ? std::min(1.0, 2 * peak / sizes) : 0;
-  const double typical = peak + sizes / std::sqrt(depth);
-  return slack + 0x1p-8 * (typical * (2 * std::sqrt(steps) + steps / 32) + peak * growth * growth * steps);
+  for (std::int64_t i = 0; precision_.narrow_dst && i < columns; ++i) {
+    const double peak = peaks_[first + i], sizes = row_norm * column_norms[i];
+    const double growth = sizes > 0 ? std::min(1.0, 2 * peak / sizes) : 0;
+    const double typical = peak + sizes / std::sqrt(depth);
+    slack[i] += 0x1p-8 * (typical * (2 * std::sqrt(steps) + steps / 32) + peak * growth * growth * steps);
+  }
 }
 
 template <class T>
 void ProductSum<T>::finish(T* values, float* slack, std::int64_t stride) const {
+  std::vector<double> column_norms(columns_), bounds(columns_);
+  std::ranges::transform(column_squares_, column_norms.begin(), [](double square) { return std::sqrt(square); });
   for (std::int64_t row = 0; row < rows_; ++row) {
     std::copy_n(&sums_[row * columns_], columns_, values + row * stride);
     if constexpr (std::is_floating_point_v<T>) {
-      for (std::int64_t column = 0; column < columns_; ++column) {
-        // To the matrix unit, infinity and NaN are just large numbers, so what depends on one is not compared.
-        const double bound = slack_of(row, column);
-        slack[row * stride + column] = bound < 0x1p118 ? static_cast<float>(bound) : INFINITY;
-      }
+      bound_row(row, column_norms.data(), bounds.data());
+      // To the matrix unit, infinity and NaN are just large numbers, so what depends on one is not compared.
+      std::ranges::transform(bounds, slack + row * stride,
+                             [](double bound) { return bound < 0x1p118 ? static_cast<float>(bound) : INFINITY; });
     }
   }
 }

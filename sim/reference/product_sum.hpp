@@ -38,7 +38,7 @@ class ProductSum {
   void finish(T* values, float* slack, std::int64_t stride) const;
 
  private:
-  double slack_of(std::int64_t row, std::int64_t column) const;
+  void bound_row(std::int64_t row, const double* column_norms, double* slack) const;
 
   ProductPrecision precision_;
   std::int64_t rows_ = 0;

@@ -20,6 +20,20 @@ std::vector<Shape> shapes_of(const Operands& inputs) {
   return shapes;
 }
 
+// In blocks, since a long stride would keep meeting the same cache set.
+template <class T>
+void transpose(const std::vector<T>& from, std::int64_t rows, std::vector<T>& to) {
+  constexpr std::int64_t kBlock = 8;
+  const std::int64_t columns = std::ssize(from) / rows;
+  to.resize(from.size());
+  for (std::int64_t first = 0; first < rows; first += kBlock) {
+    const std::int64_t end = std::min(rows, first + kBlock);
+    for (std::int64_t column = 0; column < columns; ++column) {
+      for (std::int64_t row = first; row < end; ++row) to[column * rows + row] = from[row * columns + column];
+    }
+  }
+}
+
 // Reads a window of one of the operand's matrices, as it is once any transposition is done.
 template <class T>
 void read_matrix(const Operand& operand, std::int64_t matrix, bool transposed, Window window, std::vector<T>& values) {
@@ -29,12 +43,7 @@ void read_matrix(const Operand& operand, std::int64_t matrix, bool transposed, W
     return operand.read({first_row + window.first_row, window.rows, window.first_column, window.columns}, values);
   std::vector<T> stored;
   operand.read({first_row + window.first_column, window.columns, window.first_row, window.rows}, stored);
-  values.resize(stored.size());
-  for (std::int64_t row = 0; row < window.rows; ++row) {
-    for (std::int64_t column = 0; column < window.columns; ++column) {
-      values[row * window.columns + column] = stored[column * window.rows + row];
-    }
-  }
+  transpose(stored, window.columns, values);
 }
 
 template <class T>
@@ -93,7 +102,7 @@ class ConvSums {
   ConvSums(const Op& op, const Operands& inputs)
       : inputs_(inputs),
         shape_(conv_shape(op, shapes_of(inputs))),
-        weights_(std::make_shared<const std::vector<T>>(inputs[1].all<T>())),
+        weights_(std::make_shared<const std::vector<T>>(with_filters_last(inputs[1].all<T>()))),
         sum_({op, inputs[0].dtype(), inputs[1].dtype()}) {}
 
   void compute(const Window& window, T* values, float* slack) {
@@ -124,6 +133,13 @@ class ConvSums {
 
  private:
   static constexpr std::int64_t kPadding = -1;
+
+  std::vector<T> with_filters_last(std::vector<T> weights) const {
+    if (shape_.weight_strides.filter == 1) return weights;
+    std::vector<T> transposed;
+    transpose(weights, shape_.filters, transposed);
+    return transposed;
+  }
 
   // Reads the input pixels that the window's outputs see, and notes which of them each output's taps meet.
   void read_image_rows(const Window& window) {
@@ -167,13 +183,12 @@ class ConvSums {
   void gather_weights(std::int64_t first_filter, std::int64_t filters, std::int64_t first_tap, std::int64_t end_tap) {
     const std::int64_t channels = shape_.group_channels();
     right_.resize((end_tap - first_tap) * channels * filters);
+    const std::int64_t spread = shape_.weight_strides.filter == 1 ? 1 : shape_.filters;
+    auto next = right_.begin();
     for (std::int64_t tap = first_tap; tap < end_tap; ++tap) {
-      for (std::int64_t filter = 0; filter < filters; ++filter) {
-        const T* from =
-            &(*weights_)[shape_.weight_index(first_filter + filter, tap / shape_.x.taps, tap % shape_.x.taps, 0)];
-        T* to = &right_[(tap - first_tap) * channels * filters + filter];
-        for (std::int64_t channel = 0; channel < channels; ++channel)
-          to[channel * filters] = from[channel * shape_.weight_strides.channel];
+      for (std::int64_t channel = 0; channel < channels; ++channel) {
+        const std::int64_t row = shape_.weight_index(0, tap / shape_.x.taps, tap % shape_.x.taps, channel) * spread;
+        next = std::copy_n(&(*weights_)[row + first_filter], filters, next);
       }
     }
   }

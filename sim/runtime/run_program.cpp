@@ -65,6 +65,9 @@ class Pass {
         report.fail(error.status(), error.at(step.where).describe());
         break;
       }
+      for (Finding& finding : report_.findings) {
+        if (finding.where.file.empty()) finding.where = step.where;
+      }
       if (options_.progress)
         options_.progress(static_cast<double>(index_ + 1) / static_cast<double>(program_.steps.size()));
     }

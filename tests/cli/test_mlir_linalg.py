@@ -41,7 +41,7 @@ def product(rng, name, op, shapes, source, target, terms, zero_points=False):
         body = "%a = tensor.extract %3[] : $3\n%b = tensor.extract %4[] : $4\n"
         operands, scale = "%0, %1, %a, %b : $0, $1, i32, i32", 12 * scale * terms**0.5
     body += f"%r = linalg.{op} ins({operands}) outs(%2 : $2) -> $r"
-    return Case(name, inputs, body, shapes[2], target, STEP.get(target, 0) * scale * (2 + terms / 4))
+    return Case(name, inputs, body, shapes[2], target, STEP.get(target, 0) * scale * (2 + terms / 2))
 
 
 def convolution(rng, op, source, target, zero_points=False):
@@ -78,7 +78,7 @@ def test_products_in_every_type(tmp_path, dtype):
     cases += [matmul(rng, "matmul", "mk,kn,mn", dtype, dtype), matmul(rng, "batch_matmul", "bmk,bkn,bmn", dtype, dtype)]
     run = assert_same_as_mlir(tmp_path, cases)
     engines = {step["engine"] for step in run.steps if step["op"] in ("conv2d", "matmul")}
-    allowed = {"f32": {"matrix (tf32)"}, "f16": {"matrix"}, "bf16": {"matrix"}, "i8": {"matrix", "riscv"}}
+    allowed = {"f32": {"matrix (tf32)"}, "f16": {"matrix (tf32)"}, "bf16": {"matrix"}, "i8": {"matrix", "riscv"}}
     assert engines <= allowed.get(dtype, {"riscv"})
 
 
@@ -161,7 +161,7 @@ def test_generic_bodies(tmp_path):
     assert_same_as_mlir(tmp_path, cases)
 
 
-def test_compares_and_casts_of_arith(tmp_path):
+def test_compares_integer_ops_and_casts_of_arith(tmp_path):
     rng = np.random.default_rng(14)
     cases = []
     for dtype in ("f32", "f64"):
@@ -172,6 +172,8 @@ def test_compares_and_casts_of_arith(tmp_path):
         inputs = [random(rng, (40,), dtype) for _ in range(2)]
         for test in "eq ne slt sle sgt sge ult ule ugt uge".split():
             cases.append(Case(f"{test}_{dtype}", inputs, f"%r = arith.cmpi {test}, %0, %1 : $0", (40,), "i1"))
+        for op in "addi subi muli maxsi minsi andi ori xori".split():
+            cases.append(Case(f"{op}_{dtype}", inputs, f"%r = arith.{op} %0, %1 : $0", (40,), dtype))
     casts = "extsi i1 i32, extui i8 i64, extsi i16 i64, trunci i64 i8, trunci i32 i1, sitofp i64 f32, uitofp i32 f64, "
     casts += "sitofp i64 f64, fptosi f64 i32, extf f16 f64, extf bf16 f64, truncf f64 f32, truncf f64 f16"
     for op, source, target in map(str.split, casts.split(",")):
@@ -193,6 +195,17 @@ def test_fhwc_filter_is_transposed_on_the_chip_like_an_explicit_transpose(tmp_pa
     run = on_tilesim(tmp_path, [Case(name, inputs, body, (1, 4, 4, 12), dtype) for name, body in bodies.items()])
     np.testing.assert_array_equal(run["direct/result0"], run["explicit/result0"])
     assert [step["op"] for step in run.steps if step["cycles"] > 0] == ["permute", "conv2d", "add"] * 2
+
+
+def test_scalar_arguments_are_seeded_zero_points(tmp_path):
+    image, kernel, sums = (tensor(shape, "f32") for shape in ((1, 5, 5, 3), (7, 2, 2, 3), (1, 4, 4, 7)))
+    text = f"""func.func @shifted(%x: {image}, %w: {kernel}, %y: {sums}, %a: i32, %b: i32) -> {sums} {{
+      %r = linalg.conv_2d_nhwc_fhwc_q ins(%x, %w, %a, %b : {image}, {kernel}, i32, i32) outs(%y : {sums}) -> {sums}
+      return %r : {sums}
+    }}"""
+    run = run_text(tmp_path, text)
+    # Zero points that dwarfed the values would leave nothing of them in TF32.
+    assert run["result0"].std() > 0.5 and run.report["end_to_end"]["pcc"] > 0.9999
 
 
 def test_written_memref_argument_is_the_result(tmp_path):

@@ -8,28 +8,41 @@
 namespace tilesim::mlir {
 namespace {
 
-using Renames = std::initializer_list<std::pair<const char*, const char*>>;
+const std::initializer_list<std::pair<const char*, const char*>> kElementwise{
+    {"arith.addf", "add"},         {"arith.subf", "subtract"}, {"arith.mulf", "multiply"},
+    {"arith.divf", "divide"},      {"arith.negf", "neg"},      {"arith.maximumf", "maximum"},
+    {"arith.minimumf", "minimum"}, {"arith.select", "where"},  {"math.absf", "abs"},
+    {"math.absi", "abs"},          {"math.ceil", "ceil"},      {"math.floor", "floor"},
+    {"math.roundeven", "round"},   {"math.cos", "cos"},        {"math.sin", "sin"},
+    {"math.erf", "erf"},           {"math.exp", "exp"},        {"math.log", "log"},
+    {"math.powf", "pow"},          {"math.rsqrt", "rsqrt"},    {"math.sqrt", "sqrt"},
+    {"math.tanh", "tanh"}};
 
-const Renames kElementwise{{"arith.addf", "add"},         {"arith.subf", "subtract"}, {"arith.mulf", "multiply"},
-                           {"arith.divf", "divide"},      {"arith.negf", "neg"},      {"arith.maximumf", "maximum"},
-                           {"arith.minimumf", "minimum"}, {"arith.maxsi", "maximum"}, {"arith.minsi", "minimum"},
-                           {"arith.select", "where"},     {"math.absf", "abs"},       {"math.absi", "abs"},
-                           {"math.ceil", "ceil"},         {"math.floor", "floor"},    {"math.roundeven", "round"},
-                           {"math.cos", "cos"},           {"math.sin", "sin"},        {"math.erf", "erf"},
-                           {"math.exp", "exp"},           {"math.log", "log"},        {"math.powf", "pow"},
-                           {"math.rsqrt", "rsqrt"},       {"math.sqrt", "sqrt"},      {"math.tanh", "tanh"}};
+struct IntegerOp {
+  const char* name;
+  const char* on_integers;
+  const char* on_bits;  // an i1 wraps at 2, and is -1 when set
+  std::uint64_t (*on_sizes)(std::uint64_t, std::uint64_t) = nullptr;
+};
+
+const std::initializer_list<IntegerOp> kIntegerOps{
+    {"arith.addi", "add", "logical_xor", [](std::uint64_t a, std::uint64_t b) { return a + b; }},
+    {"arith.subi", "subtract", "logical_xor", [](std::uint64_t a, std::uint64_t b) { return a - b; }},
+    {"arith.muli", "multiply", "logical_and", [](std::uint64_t a, std::uint64_t b) { return a * b; }},
+    {"arith.maxsi", "maximum", "logical_and"},
+    {"arith.minsi", "minimum", "logical_or"},
+    {"arith.andi", "bitwise_and", "logical_and"},
+    {"arith.ori", "bitwise_or", "logical_or"},
+    {"arith.xori", "bitwise_xor", "logical_xor"}};
 
 // Sizes are worked out as the file is read; all other arithmetic is the chip's.
-Value integer_arithmetic(const Site& site, const std::string& name) {
+Value integer_arithmetic(const Site& site, const IntegerOp& op) {
   const Value left = site.operand(0), right = site.operand(1);
-  if (site.result_type().text != "index" || !left->is_splat() || !right->is_splat())
-    return elementwise(name, {left, right});
-  const auto a = static_cast<std::uint64_t>(known_integers(left)[0]),
-             b = static_cast<std::uint64_t>(known_integers(right)[0]);
-  return site.graph().splat({}, DType::I64,
-                            static_cast<std::int64_t>(name == "add"        ? a + b
-                                                      : name == "subtract" ? a - b
-                                                                           : a * b));
+  if (op.on_sizes && site.result_type().text == "index" && left->is_splat() && right->is_splat()) {
+    const std::uint64_t size = op.on_sizes(known_integers(left).at(0), known_integers(right).at(0));
+    return site.graph().splat({}, DType::I64, static_cast<std::int64_t>(size));
+  }
+  return elementwise(left->dtype() == DType::Bool ? op.on_bits : op.on_integers, {left, right});
 }
 
 Value cast_signed(const Site& site) {
@@ -78,14 +91,8 @@ void add_arith_translators(Translators& translators) {
   for (const auto& [from, to] : kElementwise) {
     translators[from] = [to = to](const Site& site) { return elementwise(to, site.operands()); };
   }
-  for (const auto& [from, to] :
-       Renames{{"arith.addi", "add"}, {"arith.subi", "subtract"}, {"arith.muli", "multiply"}}) {
-    translators[from] = [to = to](const Site& site) { return integer_arithmetic(site, to); };
-  }
-  for (const std::string name : {"and", "or", "xor"}) {
-    translators["arith." + name + "i"] = [name](const Site& site) {
-      return elementwise((site.result_dtype() == DType::Bool ? "logical_" : "bitwise_") + name, site.operands());
-    };
+  for (const IntegerOp& op : kIntegerOps) {
+    translators[op.name] = [&op](const Site& site) { return integer_arithmetic(site, op); };
   }
   for (const std::string name : {"extf", "truncf", "extsi", "sitofp", "fptosi", "index_cast"}) {
     translators["arith." + name] = cast_signed;

@@ -63,7 +63,7 @@ HostValues spread(const Attribute& listed, const Shape& shape) {
   if (element_count(shape) > kMostListedElements) {
     throw not_modelled("a sparse<...> constant of a dense type may have up to 2^28 elements, not {}", to_string(shape));
   }
-  const auto coordinates = std::get<Integers>(decode_all(*listed.at("indices").get_if<Elements>()));
+  const auto coordinates = std::get<Integers>(decode_all(listed.at("indices").elements()));
   const auto place = [&](const auto& given) -> HostValues {
     std::decay_t<decltype(given)> dense(element_count(shape));
     for (std::size_t i = 0; i < given.size(); ++i) {
@@ -73,7 +73,7 @@ HostValues spread(const Attribute& listed, const Shape& shape) {
     }
     return dense;
   };
-  return std::visit(place, decode_all(*listed.at("values").get_if<Elements>()));
+  return std::visit(place, decode_all(listed.at("values").elements()));
 }
 
 Value dense_constant(Graph& graph, const Elements& elements) {

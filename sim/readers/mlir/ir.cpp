@@ -36,6 +36,7 @@ Integers Attribute::integers() const {
 const std::string& Attribute::text() const { return get<std::string>(*this, "a string"); }
 const Attribute::List& Attribute::list() const { return get<List>(*this, "a list"); }
 const Type& Attribute::type() const { return *get<const Type*>(*this, "a type"); }
+const Elements& Attribute::elements() const { return get<Elements>(*this, "a dense constant"); }
 
 const Attribute* Attribute::find(std::string_view name) const {
   const auto& entries = get<Dictionary>(*this, "a dictionary");

@@ -43,6 +43,7 @@ struct Attribute {
   const std::string& text() const;
   const List& list() const;
   const Type& type() const;
+  const Elements& elements() const;
 
   // An entry of a dictionary.
   const Attribute* find(std::string_view name) const;

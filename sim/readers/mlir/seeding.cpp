@@ -91,13 +91,22 @@ std::vector<bool> find_data(const Values& nodes) {
   return from_data;
 }
 
+// A network does, and so does a product behind a typecast, which alone would ask for the ends of its type's range.
+bool needs_steady_data(const Values& nodes) {
+  const auto count = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::count_if(nodes, [&](Value node) { return is_one_of(node->op.name, names); });
+  };
+  const auto computes = [](Value node) { return node->kind == Node::Kind::Op && !keeps_values(node); };
+  return std::ranges::count_if(nodes, computes) >= kNetworkOps ||
+         (count({"typecast"}) > 0 && count({"matmul", "conv2d"}) > 0);
+}
+
 }  // namespace
 
 std::map<Value, DataProfile> choose_profiles(const Values& nodes) {
   std::map<Value, DataProfile> profiles;
   if (nodes.empty()) return profiles;
-  const auto computes = [](Value node) { return node->kind == Node::Kind::Op && !keeps_values(node); };
-  const bool is_network = std::ranges::count_if(nodes, computes) >= kNetworkOps;
+  const bool seeds_all = needs_steady_data(nodes);
   const std::vector<bool> from_data = find_data(nodes);
   std::vector<Use> uses(from_data.size());
   for (auto each = nodes.rbegin(); each != nodes.rend(); ++each) {
@@ -109,8 +118,7 @@ std::map<Value, DataProfile> choose_profiles(const Values& nodes) {
       if (wanted.role > chosen.role || (wanted.role == chosen.role && wanted.size < chosen.size)) chosen = wanted;
     }
     const bool seeded = node->kind == Node::Kind::Argument || (node->kind == Node::Kind::Constant && !node->elements);
-    if (seeded && (use.role == Role::Index || (is_network && is_float(node->dtype()))))
-      profiles[node] = profile_for(use);
+    if (seeded && (seeds_all || use.role == Role::Index)) profiles[node] = profile_for(use);
   }
   return profiles;
 }

@@ -128,6 +128,8 @@ void Frame::translate(const Operation& op) {
   } catch (const Error& error) {
     if (!error.where().file.empty()) throw;
     throw Error(error.status(), fmt::format("{}: {}", op.name, error.what()), where);
+  } catch (const std::out_of_range&) {
+    throw bad_input("{}: one of its lists of operands, sizes or dimensions is too short", op.name).at(where);
   }
 }
 
