@@ -20,25 +20,22 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=
                     -Wno-restrict
                     $<$<BOOL:${TILESIM_WERROR}>:-Werror>)
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-find_package(fmt REQUIRED)
-find_package(yaml-cpp REQUIRED)
-find_package(nlohmann_json REQUIRED)
+include(tools/cmake/tilesim-dependencies.cmake)
 find_package(CLI11 REQUIRED)
-find_package(Eigen3 REQUIRED NO_MODULE)
-pkg_check_modules(SystemC REQUIRED IMPORTED_TARGET systemc)
-pkg_check_modules(Highway REQUIRED IMPORTED_TARGET libhwy)
-# Three x86 targets keep the build short: AVX-512, AVX2 and the portable fallback.
-target_compile_definitions(PkgConfig::Highway INTERFACE "HWY_DISABLED_TARGETS=(HWY_SSSE3|HWY_SSE4|HWY_AVX3_DL)")
-pkg_check_modules(Elfutils REQUIRED IMPORTED_TARGET libelf libdw)
-
 include(tools/cmake/rooms.cmake)
 
 add_subdirectory(kernels)
 add_subdirectory(models)
 add_subdirectory(sim)
 add_subdirectory(sim/readers/mlir/tool)
+
+set(programs tilesim)
+if(TARGET tilesim-mlir)
+  list(APPEND programs tilesim-mlir)
+endif()
+add_custom_target(programs DEPENDS ${programs})
+include(tools/cmake/install.cmake)
+
 if(TILESIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

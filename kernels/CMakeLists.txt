@@ -51,6 +51,7 @@ foreach(source IN LISTS computers)
 endforeach()
 
 add_library(tilesim_kernels STATIC)
+tilesim_export(kernels)
 target_include_directories(tilesim_kernels PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(tilesim_kernels INTERFACE TILESIM_KERNEL_COMPILER="${KERNEL_COMPILER}")
 tilesim_embed(tilesim_kernels embedded_kernels ${CMAKE_CURRENT_BINARY_DIR} ${elves})

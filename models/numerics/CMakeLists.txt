@@ -1,7 +1,3 @@
-file(GLOB has_sources CONFIGURE_DEPENDS *.cpp)
-if(NOT has_sources)
-  return()
-endif()
 tilesim_room(numerics .)
 target_link_libraries(tilesim_numerics PUBLIC tilesim_interface PkgConfig::Highway Threads::Threads)
 target_compile_options(tilesim_numerics PRIVATE -O3 -fno-trapping-math)

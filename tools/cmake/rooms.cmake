@@ -1,9 +1,17 @@
+# tilesim_export(NAME): other projects know the library tilesim_NAME as tilesim::NAME.
+function(tilesim_export name)
+  target_compile_features(tilesim_${name} PUBLIC cxx_std_20)
+  set_target_properties(tilesim_${name} PROPERTIES EXPORT_NAME ${name})
+  set_property(GLOBAL APPEND PROPERTY TILESIM_LIBRARIES tilesim_${name})
+endfunction()
+
 # tilesim_room(NAME FOLDER...): a static library tilesim_NAME of every .cpp file directly in the folders.
 function(tilesim_room name)
   list(TRANSFORM ARGN APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(tilesim_${name} STATIC ${sources})
   target_include_directories(tilesim_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  tilesim_export(${name})
 endfunction()
 
 # tilesim_embed(TARGET FUNCTION BASE FILE...): links the files into TARGET and defines

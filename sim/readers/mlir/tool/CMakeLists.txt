@@ -12,3 +12,4 @@ target_compile_definitions(tilesim-mlir PRIVATE NDEBUG)
 # The time goes into the libraries; optimising their headers would double the build's.
 target_compile_options(tilesim-mlir PRIVATE -O0)
 target_link_libraries(tilesim-mlir PRIVATE ${TILESIM_MLIR_ROOT}/lib/libMLIR.so ${TILESIM_MLIR_ROOT}/lib/libLLVM.so)
+set_target_properties(tilesim-mlir PROPERTIES INSTALL_RPATH ${TILESIM_MLIR_ROOT}/lib)
