@@ -63,7 +63,7 @@ void add_noc(KeyList& list, NocConfig& noc) {
   list.choice("noc.topology", noc.topology, {"torus", "mesh"}, "two one-way tori, or two meshes with links both ways");
   list.add("noc.flit_bytes", &noc.flit_bytes, "bytes", 4, 4096, "width of a link");
   list.add("noc.max_packet_bytes", &noc.max_packet_bytes, "bytes", 64, 1 << 20, "longer transfers are cut into packets");
-  list.add("noc.channel_buffer_flits", &noc.channel_buffer_flits, "flits", 1, 65536, "that a virtual channel buffers at each hop");
+  list.add("noc.channel_buffer_flits", &noc.channel_buffer_flits, "flits", 1, 8192, "that a virtual channel buffers at each hop");
   list.add("noc.link_efficiency", &noc.link_efficiency, "fraction", 0.01, 1, "of cycles in which a stream moves a flit");
   list.cycles("noc.hop_cycles", noc.hop_cycles, "from one router to the next", 1);
   list.cycles("noc.port_cycles", noc.port_cycles, "between a router and its node, each way", 1);

@@ -7,6 +7,8 @@ namespace tilesim {
 namespace {
 
 constexpr int kPorts = kCountOf<Port>;
+// On each link: a pair for each side of the date line.
+constexpr int kChannelsPerClass = 4;
 // Channels that can stream over a link at once: requests, responses and a multicast.
 constexpr Cycle kMostSharers = 3;
 
@@ -24,8 +26,9 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
       hop_cycles_(config.noc.hop_cycles),
       port_cycles_(config.noc.port_cycles),
       links_(topology_.router_count() * kPorts),
-      channel_memory_(links_.size() * 4 * kClasses * sizeof(Channel), SparseMemory::Pages::Small),
+      channel_memory_(links_.size() * kChannelsPerClass * kClasses * (sizeof(Channel) + sizeof(void*)), SparseMemory::Pages::Small),
       channels_(reinterpret_cast<Channel*>(channel_memory_.bytes().data())),
+      last_queued_(reinterpret_cast<Packet**>(channels_ + links_.size() * kChannelsPerClass * kClasses)),
       multicasters_(topology_.router_count()) {
   for (int index = 0; index < std::ssize(links_); ++index) {
     const Coord from = topology_.router_at(index / kPorts);
@@ -35,7 +38,7 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
     links_[index] = {.onward = topology_.index_of(to) * kPorts,
                      .straight = link_of(to, port),
                      .latency = static_cast<std::int32_t>(port < Port::Inject ? hop_cycles_ : port_cycles_),
-                     .crossing = wraps ? 2 * static_cast<std::int32_t>(links_.size()) : 0, .is_exit = port == Port::Eject};
+                     .crossing = wraps ? 2 * static_cast<std::int32_t>(links_.size()) : 0};
   }
 }
 
@@ -57,7 +60,7 @@ inline void Network::steer(Packet& packet, const Link& link) const {
   packet.link = link.onward + static_cast<int>(leg.port);
   packet.hops_left = leg.hops - 1;
   packet.may_use_buddy = packet.channel_class == kResponseClass && leg.port != Port::Eject;
-  packet.channel_base = packet.channel_class * 4 * static_cast<int>(links_.size());
+  packet.channel_base = packet.channel_class * kChannelsPerClass * static_cast<int>(links_.size());
 }
 
 // When the tail has passed a channel this many hops behind the head: a stall reaches back through full buffers.
@@ -69,7 +72,7 @@ inline Cycle Network::tail_at(const Packet& packet, const Channel& channel, int 
 // the tail, because the link's other channels are busy too.
 inline Cycle Network::share_link(const Packet& packet, const Channel& channel, Cycle tail) {
   Link& link = links_[channel.link];
-  link.busy_until = std::max(link.busy_until, std::min(tail - packet.flow_cycles, calendar_.now())) + packet.link_cycles;
+  link.busy_until = std::max(link.busy_until, std::min(tail - packet.flow_cycles, packet.head)) + packet.link_cycles;
   link.busy += packet.link_cycles;
   // Flits of different channels take turns, so a short packet does not wait for the whole of a long one.
   return std::clamp<Cycle>(link.busy_until - tail, 0, (kMostSharers - 1) * packet.link_cycles);
@@ -118,11 +121,11 @@ void Network::start_flow(Packet& packet) {
   packet.is_flowing = true;
 }
 
-// Short packets share buffers, and leave them in the order in which they came.
-void Network::move_short_packet(Packet& packet, Channel& channel, Cycle start, bool leaves_network) {
+// Short packets share buffers. They, and a long one behind them, leave in the order in which they came.
+void Network::move_through_buffer(Packet& packet, Channel& channel, Cycle start, bool leaves_network) {
   if (Channel* left = std::exchange(packet.queued_in, nullptr)) {
     left->queued_flits -= packet.flits;
-    if (left->last_queued == &packet) left->last_queued = nullptr;
+    if (last_queued(*left) == &packet) last_queued(*left) = nullptr;
     if (Packet* follower = std::exchange(packet.follower, nullptr)) {
       follower->has_leader = false;
       follower->head = std::max({follower->head, start + packet.flits, calendar_.now()});
@@ -130,16 +133,19 @@ void Network::move_short_packet(Packet& packet, Channel& channel, Cycle start, b
     }
   }
   if (leaves_network) return;
-  if (Packet* leader = std::exchange(channel.last_queued, &packet)) {
+  if (Packet* leader = std::exchange(last_queued(channel), packet.span == 1 ? &packet : nullptr)) {
     leader->follower = &packet;
     packet.has_leader = true;
   }
+  if (packet.span > 1) return;
   packet.queued_in = &channel;
   if ((channel.queued_flits += packet.flits) <= buffer_flits_) release_oldest(packet);
 }
 
-inline void Network::claim(Packet& packet, Channel& channel) {
+// Returns whether the head goes on to another link.
+[[gnu::always_inline]] inline bool Network::claim(Packet& packet, Channel& channel) {
   const Link& link = links_[packet.link];
+  const bool is_exit = packet.next_leg == std::ssize(packet.legs);
   const Cycle start = std::max(packet.head, channel.free_at);
   channel.link = packet.link;
   channel.ahead = &channel;
@@ -148,41 +154,51 @@ inline void Network::claim(Packet& packet, Channel& channel) {
   packet.newest = &channel;
   if (packet.is_flowing) {
     channel.free_at += share_link(packet, channel, channel.free_at);
-  } else if (packet.held > packet.span || link.is_exit) {
+  } else if (packet.held > packet.span || is_exit) {
     start_flow(packet);
   }
   // The rest of the packet fits the buffers ahead of the oldest channel.
   if (packet.held > packet.span) release_oldest(packet);
-  if (packet.flits <= buffer_flits_) move_short_packet(packet, channel, start, link.is_exit);
+  if (packet.span == 1 || channel.queued_flits > 0) move_through_buffer(packet, channel, start, is_exit);
   packet.head = start + link.latency;
   packet.tail = channel.free_at + link.latency;
-  if (link.is_exit) {
-    const Cycle drained = listener_.arriving(packet, packet.head, packet.tail);
-    return drained == kNever ? void() : drain(packet, drained);
-  }
-  steer(packet, link);
-  calendar_.schedule(packet, packet.head);
+  if (!is_exit) return steer(packet, link), true;
+  if (const Cycle drained = listener_.arriving(packet, packet.head, packet.tail); drained != kNever) drain(packet, drained);
+  return false;
 }
 
-inline void Network::request(Packet& packet) {
-  Channel* channel = &channels_[packet.channel_base + 2 * packet.link];
-  Channel& queue = *channel;
-  if (packet.may_use_buddy && !channel[1].ahead && (channel->ahead || channel->free_at > std::max(packet.head, channel[1].free_at))) {
-    (++channel)->is_buddy = true;
+// The channel that the packet may claim at once; null if it has to wait for one.
+[[gnu::always_inline]] inline Channel* Network::request(Packet& packet) {
+  Channel* const pair = &channels_[packet.channel_base + 2 * packet.link];
+  const auto free_from = [&](const Channel& channel) { return channel.ahead ? kNever : std::max(channel.free_at, packet.head); };
+  const bool takes_buddy = packet.may_use_buddy && free_from(pair[1]) < free_from(pair[0]);
+  Channel& channel = pair[takes_buddy];
+  channel.is_buddy = takes_buddy;
+  const Cycle start = free_from(channel);
+  if (start == packet.head) return &channel;
+  if (start == kNever) {
+    Packet* last = std::exchange(pair->last_waiter, &packet);
+    packet.next_waiter = last ? std::exchange(last->next_waiter, &packet) : &packet;
+  } else {
+    grant(packet, channel);
   }
-  if (!channel->ahead) {
-    // Links are booked in order of time, so a claim that books any must wait for its moment.
-    const bool books = packet.is_flowing || packet.held >= packet.span || links_[packet.link].is_exit;
-    return books && channel->free_at > packet.head ? grant(packet, *channel) : claim(packet, *channel);
+  return nullptr;
+}
+
+// A head that finds its way free goes on without an event for each hop, but for only half the time that the packet
+// takes to pass: what it overtakes by that would have met it anyway.
+void Network::advance(Packet& packet, Channel* channel) {
+  const Cycle horizon = calendar_.now() + packet.flow_cycles / 2;
+  while (channel || (channel = request(packet))) {
+    if (!claim(packet, *std::exchange(channel, nullptr))) return;
+    if (packet.head > horizon || packet.has_leader) return calendar_.schedule(packet, packet.head);
   }
-  Packet* last = std::exchange(queue.last_waiter, &packet);
-  packet.next_waiter = last ? std::exchange(last->next_waiter, &packet) : &packet;
 }
 
 void Network::turn_comes(Event& event) {
   auto& packet = static_cast<Packet&>(event);
   packet.action = head_arrives;
-  packet.network->claim(packet, *packet.granted);
+  packet.network->advance(packet, packet.granted);
 }
 
 void Network::head_arrives(Event& event) {
@@ -190,7 +206,7 @@ void Network::head_arrives(Event& event) {
   if (packet.has_leader) [[unlikely]] {
     packet.waits_for_leader = true;
   } else {
-    packet.network->request(packet);
+    packet.network->advance(packet, nullptr);
   }
 }
 
@@ -200,7 +216,7 @@ void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   packet.rank = 0;
   packet.link_cycles = link_cycles_for(packet.flits);
   packet.link = link_of(from, Port::Inject);
-  packet.channel_base = packet.channel_class * 4 * static_cast<int>(links_.size());
+  packet.channel_base = packet.channel_class * kChannelsPerClass * static_cast<int>(links_.size());
   packet.hops_left = 0;
   packet.legs = {topology_.first_leg(from, to), topology_.second_leg(from, to), Leg{Port::Eject, 1}};
   if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
@@ -212,7 +228,7 @@ void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   packet.may_use_buddy = false;
   packet.is_leaving = true;
   packet.is_flowing = packet.span == 1;
-  request(packet);
+  advance(packet, nullptr);
 }
 
 const std::vector<int>& Network::tree_of(Coord from, std::span<const Coord> receivers) {
@@ -239,7 +255,7 @@ const std::vector<int>& Network::tree_of(Coord from, std::span<const Coord> rece
 Network::Broadcast Network::multicast(Coord from, std::span<const Coord> receivers, int flits, bool keeps_tree) {
   const std::vector<int>& tree = tree_of(from, receivers);
   Multicaster& sender = multicasters_[topology_.index_of(from)];
-  Channel* channels = channels_ + kMulticastClass * 4 * links_.size();
+  Channel* channels = channels_ + links_.size() * kChannelsPerClass * kMulticastClass;
   Cycle head = calendar_.now();
   for (const int link : tree) head = std::max(head, channels[link].free_at);
   // The request for the tree travels to its farthest leaf, and the grant comes back.

@@ -25,10 +25,8 @@ struct Channel {
   Packet* last_waiter;  // of a circular queue
   Channel* ahead;       // the holder's next channel; this one itself under the head; null when not held
   std::int32_t link;
+  std::int16_t queued_flits;  // of the short packets in the buffer at its far end
   bool is_buddy;  // the second of a pair, which shares the first one's queue
-  // The short packets in the buffer at its far end.
-  std::int32_t queued_flits;
-  Packet* last_queued;
 };
 
 struct Packet : Event {
@@ -110,27 +108,28 @@ class Network {
   void take_usage(std::vector<LinkUsage>& usage);
 
  private:
-  struct Link {
+  struct alignas(32) Link {
     Cycle busy_until = 0;
     Cycle busy = 0;
     std::int32_t onward = 0;    // the first link of the router that it leads to
     std::int32_t straight = 0;  // the next link in the same direction
     std::int32_t latency = 0;
     std::int32_t crossing = 0;  // what passing it adds to channel_base: it is the date line
-    bool is_exit = false;
   };
 
   static void head_arrives(Event& event);
   static void turn_comes(Event& event);
-  void request(Packet& packet);
-  void claim(Packet& packet, Channel& channel);
+  void advance(Packet& packet, Channel* channel);
+  Channel* request(Packet& packet);
+  bool claim(Packet& packet, Channel& channel);
   void steer(Packet& packet, const Link& link) const;
   Cycle tail_at(const Packet& packet, const Channel& channel, int behind) const;
   Cycle share_link(const Packet& packet, const Channel& channel, Cycle tail);
   void release_oldest(Packet& packet);
   void grant(Packet& packet, Channel& channel);
-  void move_short_packet(Packet& packet, Channel& channel, Cycle start, bool leaves_network);
+  void move_through_buffer(Packet& packet, Channel& channel, Cycle start, bool leaves_network);
   void start_flow(Packet& packet);
+  Packet*& last_queued(const Channel& channel) const { return last_queued_[&channel - channels_]; }
   int link_of(Coord router, Port port) const;
   std::int32_t link_cycles_for(int flits) const;
   const std::vector<int>& tree_of(Coord from, std::span<const Coord> receivers);
@@ -149,6 +148,7 @@ class Network {
   // By class, then side of the date line, then link, in pairs. Changing sides there keeps a full ring from deadlocking.
   SparseMemory channel_memory_;
   Channel* channels_;
+  Packet** last_queued_;  // the newest short packet in each channel's buffer; apart, so that a pair fits a cache line
 
   struct Multicaster {
     std::vector<Coord> receivers;  // of its last multicast, whose tree is usually wanted again

@@ -60,7 +60,7 @@ class Cores : public testing::Test {
       {"riscv.cb_call_cycles", "10"}, {"noc.link_efficiency", "1"}, {"noc.read_issue_cycles", "20"}, {"noc.write_issue_cycles", "20"},
       {"noc.command_cycles", "0"}, {"noc.barrier_cycles", "10"}, {"l1.noc_cycles", "10"}, {"l1.noc_read_bytes_per_cycle", "64"},
       {"math.call_cycles", "10"}, {"math.handover_cycles", "0"}, {"sfpu.call_cycles", "10"}, {"sfpu.cycles.exp", "1000"},
-      {"pack.call_cycles", "10"}, {"pack.bytes_per_cycle", "4"}})};
+      {"pack.call_cycles", "10"}, {"math.product_cycles", "16"}, {"unpack.matmul_switch_cycles", "0"}, {"unpack.matmul_bytes_per_cycle", "64"}, {"pack.bytes_per_cycle", "4"}})};
   Launch launch;
   ComputeConfig compute;
 };
@@ -97,12 +97,13 @@ TEST_F(Cores, HalvesOfDstLetMathAndPackOverlap) {
   EXPECT_EQ(period(build), (1 + 2 + 10 + 1000) + (1 + 6 + 10 + kTile / 4));
 }
 
-TEST_F(Cores, TheUnpackerKeepsTheMatrixUnitBusy) {
+TEST_F(Cores, AllButTheFirstTilesOfABlockUnpackBehindItsProducts) {
   const auto build = [&](int blocks) {
     add({0, 0}, Unpack, repeated(blocks, {{Trap::UnpackMatmul, {0, 0, 1, 0, 2, 2, 1, 0}}}, {{Trap::UnpackFormat, {0, 1}}, {Trap::UnpackFormat, {1, 0}}}));
     add({0, 0}, Math, repeated(blocks, {{Trap::MathMatmul, {0, 2, 2}}}));
   };
-  EXPECT_NEAR(period(build), 4 * 4 * chip.config().math.product_cycles, 16);
+  // The first pair of tiles, then four products of four phases.
+  EXPECT_EQ(period(build), kTile / 64 + 4 * 4 * 16);
 }
 
 TEST_F(Cores, ADeadlockSaysWhoWaitsForWhatAndLeavesTheChipUsable) {

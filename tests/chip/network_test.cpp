@@ -22,9 +22,10 @@ class Bench final : public PacketListener {
   explicit Bench(int noc = 0, const char* topology = "torus")
       : network(load_config(kDefaultPreset, {{"noc.link_efficiency", "1"}, {"noc.topology", topology}}), noc, calendar, *this) {}
 
-  Probe& send(Coord from, Coord to, int flits, int channel_class = 1) {
+  Probe& send(Coord from, Coord to, int flits, int channel_class = 1, Cycle held_until = 0) {
     Probe& probe = probes.emplace_back();
     probe.flits = flits;
+    probe.held_until = held_until;
     probe.channel_class = channel_class;
     network.send(probe, from, to, calendar.now());
     return probe;
@@ -79,8 +80,7 @@ TEST(Network, ChannelsShareALinksBandwidth) {
 
 TEST(Network, ABlockedPacketHoldsTheLinksBehindIt) {
   Bench bench;
-  Probe& blocked = bench.send({1, 1}, {4, 1}, 129);
-  blocked.held_until = 1000;
+  const Probe& blocked = bench.send({1, 1}, {4, 1}, 129, 1, 1000);
   const Probe& bystander = bench.send({0, 1}, {2, 1}, 65);
   bench.run();
   // The tail is off the link from (1, 1) three buffers before it is off the last, at 995.
