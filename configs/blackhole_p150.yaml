@@ -21,7 +21,8 @@ dram:
   bank_gbps: 64                     # ISA: 512 GB/s in all
   efficiency: 0.99                  # CARD: 47 B a cycle sustained
   read_latency_ns: 90               # fit: NOC, one small read
-  write_latency_ns: 30              # fit: NOC, one small write
+  write_latency_ns: 24              # fit: NOC, one small write
+  turnaround_ns: 7                  # fit: element-wise ops from DRAM to DRAM
   burst_bytes: 64                   # ISA: GDDR6, two channels side by side
   read_alignment: 64                # SOC
 
@@ -29,10 +30,12 @@ noc:
   flit_bytes: 64                    # SOC
   max_packet_bytes: 16384           # SOC
   link_efficiency: 0.975            # NOC: 62.1 B a cycle in long writes
-  read_issue_cycles: 25             # NOC
-  write_issue_cycles: 21            # NOC
+  read_issue_cycles: 25             # NOC: 22 to 35 a call with the loop
+  barrier_cycles: 24                # fit: NOC, one small transfer
+  write_issue_cycles: 20            # NOC
 
 riscv:
+  page_address_cycles: 4            # NOC: interleaved against one-bank calls
   multiply_cycles: 1                # ISA: pipelined
   mover_ram_bytes: 8192             # ISA
   compute_ram_bytes: 4096           # ISA

@@ -30,7 +30,7 @@ sfpu:
     rsqrt: 1826               # sqrt, then reciprocal
     cbrt: 1152                # 36 instr.: a seed and two Newton steps
     reciprocal: 1190          # ttnn
-    exp: 1775                 # Buda
+    exp: 1768                 # ttnn, less what the rest of a tile takes
     exp2: 1839                # exp and 2 instr.
     expm1: 2031               # exp and 8 instr. for small arguments
     log: 721                  # Buda

@@ -23,14 +23,14 @@ l1:
   bytes: 1499136                    # SOC
   reserved_bytes: 99136             # SOC
   noc_read_bytes_per_cycle: 28.6    # NOC: one reader, one source
-  noc_cycles: 12                    # fit: NOC, one small transfer
+  noc_cycles: 20                    # fit: NOC, one small transfer
 
 dram:
   bank_bytes: 1073741824            # ISA
   bank_gbps: 24                     # ISA
   efficiency: 0.925                 # ISA: 22.2 GB/s sustained
-  read_latency_ns: 112              # fit: NOC, one small read
-  write_latency_ns: 146             # fit: NOC, one small write
+  read_latency_ns: 104              # fit: NOC, one small read
+  write_latency_ns: 154             # fit: NOC, one small write
   turnaround_ns: 0
   burst_bytes: 32                   # ISA: GDDR6, 16 transfers of 16 bits
   write_buffer_bytes: 2048          # fit
@@ -44,14 +44,14 @@ noc:
   link_efficiency: 0.977            # NOC: 31.1 B a cycle in long writes
   hop_cycles: 9                     # ISA
   port_cycles: 5                    # ISA
-  queued_responses: 4               # fit: tt-npe's traces
+  queued_responses: 2               # fit: tt-npe's traces
   read_issue_cycles: 21             # NOC: 25 a call with the loop
-  write_issue_cycles: 20            # NOC: 22 a call with the loop
-  multicast_issue_cycles: 20        # NOC: linked multicasts
+  write_issue_cycles: 19            # NOC: 22 a call with the loop
+  multicast_issue_cycles: 19        # NOC: linked multicasts
   stateful_issue_cycles: 12         # ISA: three register writes and a poll
   command_cycles: 4                 # fit: NOC, one small transfer
   barrier_cycles: 12                # ISA: a NoC register read and a branch
-  trace_lookup_cycles: 30           # tt-npe's traces: calls to cores are 155 apart
+  trace_lookup_cycles: 44           # tt-npe's traces: calls to cores are 135 to 190 apart
   trace_call_cycles: 76             # tt-npe's traces: calls are 124 or more apart
 
 riscv:

@@ -12,5 +12,3 @@ tilesim_room(chip scheduler noc dram tensix chip)
 target_link_libraries(tilesim_chip PUBLIC tilesim_config tilesim_numerics PkgConfig::SystemC)
 # Debian builds SystemC as C++17, and its headers must agree with the library.
 target_compile_definitions(tilesim_chip PUBLIC SC_CPLUSPLUS=201703L)
-# A tile passes through a dozen of these files. Fat objects let other projects link them without link-time optimisation.
-target_compile_options(tilesim_chip PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU>>:-flto=auto -ffat-lto-objects>)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "models/config/l1_banks.hpp"
 #include "models/dram/dram_bank.hpp"
 #include "models/dram/dram_port.hpp"
 #include "models/noc/noc.hpp"
@@ -62,10 +63,11 @@ class Chip::Top : public sc_core::sc_module {
         Core& core = *cores_.emplace_back(
             std::make_unique<TensixCore>(fmt::format("core_{}_{}", x, y).c_str(), state_, Coord{x, y}));
         attach(core);
-        if (x < config.compute_grid.x && y < config.compute_grid.y) {
-          state_.bank_nodes[0].push_back(abi::noc_node(core.router.x, core.router.y));
-        }
       }
+    }
+    for (const Coord core : l1_bank_cores(config.compute_grid)) {
+      const Coord router = config.floorplan.router_of(core);
+      state_.bank_nodes[0].push_back(abi::noc_node(router.x, router.y));
     }
   }
 

@@ -67,7 +67,7 @@ void add_noc(KeyList& list, NocConfig& noc) {
   list.add("noc.link_efficiency", &noc.link_efficiency, "fraction", 0.01, 1, "of cycles in which a stream moves a flit");
   list.cycles("noc.hop_cycles", noc.hop_cycles, "from one router to the next", 1);
   list.cycles("noc.port_cycles", noc.port_cycles, "between a router and its node, each way", 1);
-  list.add("noc.queued_responses", &noc.queued_responses, "packets", 1, 4096, "that a node may owe before read requests back up into the NoC");
+  list.add("noc.queued_responses", &noc.queued_responses, "full packets", 1, 4096, "that a node may owe before read requests back up into the NoC");
   list.cycles("noc.read_issue_cycles", noc.read_issue_cycles, "for a processor to fill in a read command", 1);
   list.cycles("noc.write_issue_cycles", noc.write_issue_cycles, "to fill in a write or an atomic", 1);
   list.cycles("noc.multicast_issue_cycles", noc.multicast_issue_cycles, "to fill in a multicast", 1);

@@ -26,7 +26,8 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
       hop_cycles_(config.noc.hop_cycles),
       port_cycles_(config.noc.port_cycles),
       links_(topology_.router_count() * kPorts),
-      channel_memory_(links_.size() * kChannelsPerClass * kClasses * (sizeof(Channel) + sizeof(void*)), SparseMemory::Pages::Small),
+      channel_memory_(links_.size() * kChannelsPerClass * kClasses * (sizeof(Channel) + sizeof(void*)),
+                      SparseMemory::Pages::Small),
       channels_(reinterpret_cast<Channel*>(channel_memory_.bytes().data())),
       last_queued_(reinterpret_cast<Packet**>(channels_ + links_.size() * kChannelsPerClass * kClasses)),
       multicasters_(topology_.router_count()) {
@@ -42,7 +43,9 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
   }
 }
 
-int Network::link_of(Coord router, Port port) const { return topology_.index_of(router) * kPorts + static_cast<int>(port); }
+int Network::link_of(Coord router, Port port) const {
+  return topology_.index_of(router) * kPorts + static_cast<int>(port);
+}
 
 std::int32_t Network::link_cycles_for(int flits) const {
   return static_cast<std::int32_t>(flits * cycles_per_flit_ + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive
@@ -148,8 +151,9 @@ void Network::move_through_buffer(Packet& packet, Channel& channel, Cycle start,
   const bool is_exit = packet.next_leg == std::ssize(packet.legs);
   const Cycle start = std::max(packet.head, channel.free_at);
   channel.link = packet.link;
+  // A slow source sets the pace only until the packet waits, and its flits close up in the buffers.
   channel.ahead = &channel;
-  channel.free_at = std::max(start + packet.flow_cycles, packet.tail);
+  channel.free_at = std::max(start + (packet.tail == 0 ? packet.flow_cycles : packet.link_cycles), packet.tail);
   (packet.held++ == 0 ? packet.oldest : packet.newest->ahead) = &channel;
   packet.newest = &channel;
   if (packet.is_flowing) {
@@ -163,14 +167,17 @@ void Network::move_through_buffer(Packet& packet, Channel& channel, Cycle start,
   packet.head = start + link.latency;
   packet.tail = channel.free_at + link.latency;
   if (!is_exit) return steer(packet, link), true;
-  if (const Cycle drained = listener_.arriving(packet, packet.head, packet.tail); drained != kNever) drain(packet, drained);
+  if (const Cycle drained = listener_.arriving(packet, packet.head, packet.tail); drained != kNever)
+    drain(packet, drained);
   return false;
 }
 
 // The channel that the packet may claim at once; null if it has to wait for one.
 [[gnu::always_inline]] inline Channel* Network::request(Packet& packet) {
   Channel* const pair = &channels_[packet.channel_base + 2 * packet.link];
-  const auto free_from = [&](const Channel& channel) { return channel.ahead ? kNever : std::max(channel.free_at, packet.head); };
+  const auto free_from = [&](const Channel& channel) {
+    return channel.ahead ? kNever : std::max(channel.free_at, packet.head);
+  };
   const bool takes_buddy = packet.may_use_buddy && free_from(pair[1]) < free_from(pair[0]);
   Channel& channel = pair[takes_buddy];
   channel.is_buddy = takes_buddy;

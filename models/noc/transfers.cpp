@@ -11,10 +11,13 @@ namespace {
 // Asks the host for the start of bytes that a read will want a few hundred simulated cycles from now.
 void prefetch(const std::byte* bytes, std::uint32_t count) {
   constexpr std::uint32_t kLine = 64, kMostBytes = 1024;
-  for (std::uint32_t offset = 0; offset < std::min(count, kMostBytes); offset += kLine) __builtin_prefetch(bytes + offset, 0, 2);
+  for (std::uint32_t offset = 0; offset < std::min(count, kMostBytes); offset += kLine)
+    __builtin_prefetch(bytes + offset, 0, 2);
 }
 
-std::uint8_t unicast_class(const TransferInfo& info) { return (info.flags >> abi::kNocChannelShift) % Network::kUnicastClasses; }
+std::uint8_t unicast_class(const TransferInfo& info) {
+  return (info.flags >> abi::kNocChannelShift) % Network::kUnicastClasses;
+}
 
 bool is_response(const Packet& packet) { return packet.channel_class == Network::kResponseClass; }
 
@@ -30,7 +33,7 @@ Transfers::Transfers(const ChipConfig& config, int index, Calendar& calendar)
       index_(index),
       routers_(config.floorplan.routers),
       command_cycles_(config.noc.command_cycles),
-      most_owed_(config.noc.queued_responses),
+      most_owed_(config.noc.queued_responses * config.noc.max_packet_bytes),
       nodes_(network_.topology().router_count()),
       responders_(nodes_.size()) {}
 
@@ -57,7 +60,8 @@ void Transfers::issue(Transfer& transfer, Cycle time, std::uint32_t rank) {
     case TransferKind::Read:
       if (transfer.moves_data) prefetch(&transfer.remote->memory[transfer.info.remote_address], transfer.info.bytes);
       if (transfer.request_may_queue) return then<&Transfers::start_read>(transfer, time, rank);
-      return then<&Transfers::answer_read>(transfer, time + network_.latency(transfer.local->router, transfer.info.remote), rank);
+      return then<&Transfers::answer_read>(transfer,
+                                           time + network_.latency(transfer.local->router, transfer.info.remote), rank);
     case TransferKind::Multicast:
       return then<&Transfers::start_multicast>(transfer, time, rank);
     default:
@@ -65,7 +69,9 @@ void Transfers::issue(Transfer& transfer, Cycle time, std::uint32_t rank) {
   }
 }
 
-Transfers::Responder& Transfers::responder_of(const Transfer& read) { return responders_[network_.topology().index_of(read.info.remote)]; }
+Transfers::Responder& Transfers::responder_of(const Transfer& read) {
+  return responders_[network_.topology().index_of(read.info.remote)];
+}
 
 void Transfers::start_read(Transfer& transfer) {
   transfer.channel_class = unicast_class(transfer.info);
@@ -75,7 +81,7 @@ void Transfers::start_read(Transfer& transfer) {
 }
 
 void Transfers::answer_read(Transfer& transfer) {
-  if (!transfer.request_may_queue) ++responder_of(transfer).owed;
+  if (!transfer.request_may_queue) responder_of(transfer).owed += transfer.info.bytes;
   const TransferInfo& info = transfer.info;
   const NocNode::Supply supply = transfer.remote->time_read(info.remote_address, info.bytes, calendar_.now());
   transfer.channel_class = Network::kResponseClass;
@@ -105,7 +111,8 @@ void Transfers::store_payload(const Transfer& transfer, NocNode& node) {
       std::uint32_t word = 0, enabled = 0;
       std::memcpy(&word, target, sizeof word);
       for (int byte = 0; byte < 4; ++byte) enabled |= (transfer.byte_enables >> byte & 1U) * 0xffU << 8 * byte;
-      word = info.kind == TransferKind::Increment ? word + transfer.word : (word & ~enabled) | (transfer.word & enabled);
+      word =
+          info.kind == TransferKind::Increment ? word + transfer.word : (word & ~enabled) | (transfer.word & enabled);
       std::memcpy(target, &word, sizeof word);
     } else if (node.is_core) {
       std::ranges::copy(transfer.payload, target);
@@ -131,9 +138,9 @@ void Transfers::sent(Packet& packet, Cycle time) {
   auto& transfer = static_cast<Transfer&>(packet);
   if (!is_response(transfer)) return transfer.requester->transfer_sent(transfer, time);
   Responder& responder = responder_of(transfer);
-  if (--responder.owed >= most_owed_ || !responder.refused) return;
+  if ((responder.owed -= transfer.info.bytes) >= most_owed_ || !responder.refused) return;
   Transfer& admitted = *std::exchange(responder.refused, responder.refused->next_refused);
-  ++responder.owed;
+  responder.owed += admitted.info.bytes;
   admitted.finished = std::max(admitted.finished, time);
   network_.drain(admitted, admitted.finished);
 }
@@ -144,7 +151,7 @@ Cycle Transfers::arriving(Packet& packet, Cycle head, Cycle tail) {
   if (info.kind == TransferKind::Read && !is_response(transfer)) {
     Responder& responder = responder_of(transfer);
     transfer.finished = head;
-    if (responder.owed < most_owed_) return ++responder.owed, tail;
+    if (responder.owed < most_owed_) return responder.owed += info.bytes, tail;
     transfer.next_refused = std::exchange(responder.refused, &transfer);
     return kNever;
   }
@@ -164,7 +171,8 @@ void Transfers::arrived(Packet& packet) {
     if (transfer.moves_data) {
       transfer.remote->settle();
       transfer.local->settle();
-      std::memmove(&transfer.local->memory[info.local_address], &transfer.remote->memory[info.remote_address], info.bytes);
+      std::memmove(&transfer.local->memory[info.local_address], &transfer.remote->memory[info.remote_address],
+                   info.bytes);
     }
     report_landing(transfer, *transfer.remote, transfer.finished);
     complete(transfer, transfer.finished, 1);
@@ -207,7 +215,8 @@ void Transfers::start_multicast(Transfer& transfer) {
   const TransferInfo& info = transfer.info;
   const Coord sender = transfer.local->router;
   const std::vector<Coord>& receivers = receivers_of(info, sender);
-  const auto [head, tail] = network_.multicast(sender, receivers, network_.flits_for(info.bytes), info.flags & abi::kNocLinked);
+  const auto [head, tail] =
+      network_.multicast(sender, receivers, network_.flits_for(info.bytes), info.flags & abi::kNocLinked);
 
   Cycle first_ack = kNever, last_ack = tail;
   for (const Coord router : receivers) {
@@ -219,9 +228,8 @@ void Transfers::start_multicast(Transfer& transfer) {
     last_ack = std::max(last_ack, ack);
     transfer.landings.push_back({stored, node});
   }
-  std::ranges::sort(transfer.landings, std::greater{}, [](const Transfer::Landing& landing) {
-    return std::pair(landing.time, landing.node->router);
-  });
+  std::ranges::sort(transfer.landings, std::greater{},
+                    [](const Transfer::Landing& landing) { return std::pair(landing.time, landing.node->router); });
   transfer.receivers = static_cast<int>(receivers.size());
   const bool acknowledged = !receivers.empty() && !(info.flags & abi::kNocPosted);
   transfer.finished = acknowledged ? network_.gather(sender, transfer.receivers, first_ack, last_ack) : last_ack;
@@ -239,7 +247,8 @@ void Transfers::land_multicast(Transfer& transfer) {
 }
 
 void Transfers::complete(Transfer& transfer, Cycle time, int acknowledgements) {
-  if (!(transfer.info.flags & abi::kNocPosted)) transfer.requester->transfer_completed(transfer, time, acknowledgements);
+  if (!(transfer.info.flags & abi::kNocPosted))
+    transfer.requester->transfer_completed(transfer, time, acknowledgements);
   transfer.next = std::exchange(free_, &transfer);
 }
 

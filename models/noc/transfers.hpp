@@ -101,7 +101,7 @@ class Transfers : private PacketListener {
   std::int64_t most_owed_;
   std::vector<NocNode*> nodes_;
   struct Responder {
-    std::int64_t owed = 0;        // answers to reads that have not left yet
+    std::int64_t owed = 0;        // bytes of answers to reads that have not left yet
     Transfer* refused = nullptr;  // requests that wait at its door, one a channel
   };
   std::vector<Responder> responders_;  // by router

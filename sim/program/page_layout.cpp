@@ -4,6 +4,7 @@
 #include <set>
 
 #include "kernels/abi/memory_map.h"
+#include "models/config/l1_banks.hpp"
 #include "models/interface/error.hpp"
 
 namespace tilesim {
@@ -139,7 +140,7 @@ PageLayout lay_out(const TensorSpec& spec, const ChipConfig& chip) {
   if (spec.is_sharded()) {
     cut_into_shards(spec, chip, layout);
   } else if (spec.memory == Memory::L1) {
-    layout.cores = cores_in(whole_grid(chip));
+    layout.cores = l1_bank_cores(chip.compute_grid);
     layout.banks = chip.cores();
   } else {
     layout.banks = chip.dram.banks;

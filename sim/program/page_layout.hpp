@@ -19,7 +19,7 @@ struct PageLayout {
   // Tiled: the tensor is a stack of matrices of this many rows, each padded to whole tiles.
   std::int64_t matrix_rows = 0;
 
-  // Interleaved: page i is in bank i mod banks. L1's banks are the compute grid's cores, row by row.
+  // Interleaved: page i is in bank i mod banks. L1's banks are the compute grid's cores, in a scattered order.
   // Sharded: shards are numbered along the rows of their own grid, and shard i is on cores[i], its pages row by row.
   std::int64_t banks = 0;
   std::int64_t shard_rows = 0;     // in pages; zero when interleaved
