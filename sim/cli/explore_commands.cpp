@@ -51,9 +51,9 @@ struct SweepCommand {
     if (names_config) plan.config = workload.chip.config;
     std::ranges::move(workload.chip.overrides(), std::back_inserter(plan.sets));
     for (const std::string& vary : varied)
-      std::apply([&](auto... parts) { plan.vary(parts...); }, split_assignment(vary, "--vary"));
+      std::apply([&](const auto&... parts) { plan.vary(parts...); }, split_assignment(vary, "--vary"));
     for (const std::string& cost : costs)
-      std::apply([&](auto... parts) { plan.weigh(parts...); }, split_assignment(cost, "--cost"));
+      std::apply([&](const auto&... parts) { plan.weigh(parts...); }, split_assignment(cost, "--cost"));
     if (plan.keys().empty()) throw bad_input("there is nothing to vary; add --vary KEY=V1,V2, or name a sweep file");
     return plan;
   }

@@ -16,6 +16,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// The value that leaves a key as the chip or the descriptor has it.
+constexpr const char* kLeaveAlone = "default";
+
 std::string stamp_of(const std::string& path) {
   std::error_code missing;
   const auto written = fs::last_write_time(path, missing).time_since_epoch().count();
@@ -60,7 +63,7 @@ PointRunner::Inputs PointRunner::inputs_of(const Point& point) const {
   for (const Setting& setting : point) {
     if (setting.key == kWorkloadKey || setting.key == kConfigKey) {
       (setting.key == kWorkloadKey ? inputs.workload : inputs.config) = setting.text;
-    } else {
+    } else if (setting.text != kLeaveAlone) {
       apply(setting.key, setting.json);
     }
   }
@@ -111,11 +114,11 @@ Json PointRunner::failure(const Point& point, const Error& error) const {
 
 std::string PointRunner::identity(const Point& point) const {
   const Inputs inputs = inputs_of(point);
-  std::vector<std::string> keys;
-  for (const Setting& setting : point) keys.push_back(setting.key);
+  std::vector<std::string> settings;
+  for (const Setting& setting : point) settings.push_back(setting.key + setting.json);
   const std::string text =
       fmt::format("{}{}", base_chips_.at(inputs.config),
-                  std::tie(options_text_, keys, inputs.workload, inputs.config, inputs.sets, inputs.fields));
+                  std::tie(options_text_, settings, inputs.workload, inputs.config, inputs.sets, inputs.fields));
   return fmt::format("{:016x}", std::hash<std::string>{}(text));
 }
 

@@ -39,7 +39,7 @@ void drop_details_of_short_steps(Json& steps) {
   constexpr std::size_t kMostDetailed = 200;
   std::vector<Json*> by_length;
   for (Json& step : steps) by_length.push_back(&step);
-  std::ranges::stable_sort(by_length, std::greater{}, [](const Json* step) { return (*step)["cycles"].get<Cycle>(); });
+  std::ranges::sort(by_length, {}, [](const Json* step) { return std::pair(-(*step)["cycles"].get<Cycle>(), step); });
   for (std::size_t i = kMostDetailed; i < by_length.size(); ++i) {
     by_length[i]->erase("maps");
     for (Json& launch : (*by_length[i])["launches"]) launch.erase("timeline");

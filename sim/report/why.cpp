@@ -22,7 +22,7 @@ class Explainer {
 
   std::string explain() const {
     auto loads = usage_.loads(chip_);
-    std::ranges::stable_sort(loads, std::greater{}, &Usage::Load::share);
+    std::ranges::sort(loads, {}, [](const Usage::Load& load) { return std::pair(-load.share, std::string_view(load.name)); });
     const Usage::Load &first = loads[0], &second = loads[1];
     std::string text = std::string_view(usage_.bound(chip_)) == "latency"
                            ? fmt::format("Waiting sets the pace: the most loaded part, {}, works only {} of the time",
@@ -100,8 +100,9 @@ class Explainer {
     constexpr std::size_t kMostNamed = 3;
     if (step_.launches.size() < 2) return {};
     std::vector<const LaunchReport*> longest;
+    longest.reserve(step_.launches.size());
     for (const LaunchReport& launch : step_.launches) longest.push_back(&launch);
-    std::ranges::stable_sort(longest, std::greater{}, &LaunchReport::cycles);
+    std::ranges::sort(longest, {}, [](const LaunchReport* launch) { return std::pair(-launch->cycles, launch); });
     longest.resize(std::min(longest.size(), kMostNamed));
     std::string text = fmt::format(" Of its {} launches", step_.launches.size());
     for (const LaunchReport* launch : longest) {

@@ -96,7 +96,9 @@ def running_cluster():
         (folder / "munge.key").write_bytes(os.urandom(128))
 
         files = [f"--{kind}-file={folder}/munge.{kind}" for kind in ("key", "pid", "seed")]
-        daemons.enter_context(cluster.daemon("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files))
+        daemons.enter_context(
+            cluster.daemon("munged", "--foreground", "--force", f"--socket={folder}/munge.socket", *files)
+        )
         wait_for((folder / "munge.socket").exists, "munged")
         daemons.enter_context(cluster.daemon("slurmctld", "-D"))
         daemons.enter_context(cluster.daemon("slurmd", "-D", "-N", "node"))

@@ -52,7 +52,9 @@ def test_ops_give_right_values_on_any_chip(tmp_path, sets):
     rng = np.random.default_rng(1)
     a, b = (rng.integers(-2, 3, shape).astype(np.float32) for shape in ([200, 100], [100, 330]))
     image, filters = (rng.integers(-2, 3, shape).astype(np.float32) for shape in ([2, 13, 11, 24], [40, 3, 3, 24]))
-    tensors = {name: {"dtype": "bf16", "data": data} for name, data in dict(a=a, b=b, image=image, filters=filters).items()}
+    tensors = {
+        name: {"dtype": "bf16", "data": data} for name, data in dict(a=a, b=b, image=image, filters=filters).items()
+    }
     tensors |= {"whole": {"dtype": "i32"}, "turned": {"memory": "l1_block_sharded"}}
     steps = [
         {"op": "matmul", "inputs": ["a", "b"], "output": "c"},
@@ -91,7 +93,9 @@ def test_more_banks_than_free_routers_widen_the_floorplan():
     assert (chip["grid"], chip["compute_grid"], chip["floorplan"]["fused_y"]) == ("8x9", "8x8", [11])
 
 
-@pytest.mark.parametrize("sets", [[], ["--config", "wormhole_n300"], ["--set", "grid=5x3", "--set", "floorplan.fused_y=1"]])
+@pytest.mark.parametrize(
+    "sets", [[], ["--config", "wormhole_n300"], ["--set", "grid=5x3", "--set", "floorplan.fused_y=1"]]
+)
 def test_a_printed_config_reads_back_the_same(tmp_path, sets):
     path = tmp_path / "chip.yaml"
     path.write_text(tilesim("config", *sets).stdout)

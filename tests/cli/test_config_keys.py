@@ -136,7 +136,8 @@ def test_more_banks_share_the_traffic(tmp_path):
 
 @pins("dram.bank_bytes", "l1.bytes", "l1.reserved_bytes")
 @pytest.mark.parametrize(
-    ("memory", "setting"), [("dram", "dram.bank_bytes=1048576"), ("l1", "l1.bytes=262144"), ("l1", "l1.reserved_bytes=1400000")]
+    ("memory", "setting"),
+    [("dram", "dram.bank_bytes=1048576"), ("l1", "l1.bytes=262144"), ("l1", "l1.reserved_bytes=1400000")],
 )
 def test_capacities_decide_what_fits(tmp_path, memory, setting):
     tensors = {"x": {"shape": [4096, 2048], "dtype": "bf16", "memory": memory}}
@@ -186,7 +187,17 @@ def test_arch_sets_the_kernels_macros(tmp_path):
 
 @pins("noc.trace_call_cycles")
 def test_the_profiler_slows_each_call_of_a_trace(tmp_path):
-    read = {"proc": "NCRISC", "sx": 1, "sy": 1, "dx": 2, "dy": 1, "noc": "NOC_0", "type": "READ", "num_bytes": 32, "vc": -1}
+    read = {
+        "proc": "NCRISC",
+        "sx": 1,
+        "sy": 1,
+        "dx": 2,
+        "dy": 1,
+        "noc": "NOC_0",
+        "type": "READ",
+        "num_bytes": 32,
+        "vc": -1,
+    }
     path = tmp_path / "trace.json"
     path.write_text(json.dumps([read | {"timestamp": index} for index in range(50)]))
     quick, slow = (run_file(tmp_path, path, "--set", f"noc.trace_call_cycles={n}").report["cycles"] for n in (100, 300))

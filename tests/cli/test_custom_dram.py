@@ -9,7 +9,16 @@ from workloads import typecast
 
 def test_a_users_dram_model_sets_the_time_and_keeps_the_values(tmp_path):
     build = tmp_path / "build"
-    configure = ["cmake", "-S", ROOT / "programs/custom_dram", "-B", build, "-G", "Ninja", f"-Dtilesim_DIR={TILESIM.parent}"]
+    configure = [
+        "cmake",
+        "-S",
+        ROOT / "programs/custom_dram",
+        "-B",
+        build,
+        "-G",
+        "Ninja",
+        f"-Dtilesim_DIR={TILESIM.parent}",
+    ]
     subprocess.run(configure, check=True)
     subprocess.run(["cmake", "--build", build], check=True)
 

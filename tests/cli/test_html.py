@@ -61,11 +61,19 @@ def test_a_runs_page_shows_the_picked_step(browser, tmp_path):
         {"op": "reshape", "inputs": ["y"], "output": "z", "shape": [1, 512, 512]},
     ]
     page = tmp_path / "run.html"
-    result = run(tmp_path, {"x": {"shape": [512, 512], "dtype": "bf16"}}, steps, "--html", page, "--set", "compute_grid=4x3")
+    result = run(
+        tmp_path, {"x": {"shape": [512, 512], "dtype": "bf16"}}, steps, "--html", page, "--set", "compute_grid=4x3"
+    )
     browser.open(page)
     assert browser.texts(".why") == [result.steps[1]["why"]]
     assert (len(browser.all("#floorplan .core")), len(browser.all("#floorplan .bank"))) == (12, 12)
-    used = [busy for noc in result.steps[1]["maps"]["links"] for port in noc if not port.endswith("ject") for busy in noc[port]]
+    used = [
+        busy
+        for noc in result.steps[1]["maps"]["links"]
+        for port in noc
+        if not port.endswith("ject")
+        for busy in noc[port]
+    ]
     assert len(browser.all("#floorplan .link")) == sum(busy > 0 for busy in used)
     assert len(browser.all("#roofline circle")) == 2
     assert "matrix unit" in browser.texts("#core-timeline text")
@@ -83,14 +91,27 @@ def test_findings_come_with_their_source(browser, tmp_path):
     browser.open(tmp_path / "run.html")
     assert "cb_wait_front" in browser.texts("#findings .marked")[0]
     assert browser.texts("#findings .marked td")[0] == str(line_marked("hangs"))
-    hottest = max(browser.all("#lines tr"), key=lambda row: int(row.find_element("css selector", "td").text.replace(",", "") or 0))
+    hottest = max(
+        browser.all("#lines tr"), key=lambda row: int(row.find_element("css selector", "td").text.replace(",", "") or 0)
+    )
     assert "// divides" in hottest.text
+
+
+def test_tied_keys_share_a_plot(browser, tmp_path):
+    axes = [{"grid": ["1x1", "2x2"], "dram.banks": [1, 2]}, {"clock_mhz": "500..700:100"}]
+    (tmp_path / "sweep.json").write_text(json.dumps({"workloads": [typecast(tmp_path).name], "vary": axes}))
+    tilesim("sweep", tmp_path / "sweep.json", "--timing-only", "--html", tmp_path / "sweep.html")
+    browser.open(tmp_path / "sweep.html")
+    assert browser.texts("#keys h2") == ["Time against grid", "Time against clock_mhz"]
+    assert len(browser.all("#keys polyline")) == 3 + 2
 
 
 def test_the_pareto_front_follows_the_weights(browser, tmp_path):
     page = tmp_path / "sweep.html"
     varied = ["--vary", "compute_grid=1x1,2x2,8x8,99x1", "--vary", "dram.bank_gbps=1,4,24"]
-    done = tilesim("sweep", typecast(tmp_path), matmul(tmp_path), *varied, "--timing-only", "--json", "--html", page, status=2)
+    done = tilesim(
+        "sweep", typecast(tmp_path), matmul(tmp_path), *varied, "--timing-only", "--json", "--html", page, status=2
+    )
     points = [point for point in json.loads(done.stdout)[:12] if point["status"] == "ok"]
 
     def front(rate_weight):

@@ -46,7 +46,11 @@ def test_ops_with_views_prepared_weights_and_tensors_in_l1(tmp_path):
 def test_a_tables_rows_get_a_folder_each(tmp_path):
     row = "| ttnn.neg | tensor<[{0},32,bf16]> | | | tensor<[{0},32,bf16]> | |\n"
     table = tmp_path / "table.md"
-    table.write_text("| Name | Input Shapes | Input Layouts | Attributes | Output Shapes | Output Layouts |\n|-|-|-|-|-|-|\n" + row.format(32) + row.format(64))
+    table.write_text(
+        "| Name | Input Shapes | Input Layouts | Attributes | Output Shapes | Output Layouts |\n|-|-|-|-|-|-|\n"
+        + row.format(32)
+        + row.format(64)
+    )
     tilesim("lower", table, "--out", tmp_path / "lowered")
     original = run_file(tmp_path / "original", table)
     again = run_file(tmp_path, tmp_path / "lowered/line4/program.yaml")

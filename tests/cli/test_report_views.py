@@ -16,7 +16,9 @@ def test_the_roofline_follows_from_the_chip_and_the_shapes(tmp_path):
     assert point["operations"] == 2 * 512**3
     assert point["peak_gops"] == 64 * 4096 / 4
     assert point["intensity"] == pytest.approx(2 * 512**3 / (3 * 512 * 512 * 2))
-    assert point["share_of_roof"] == pytest.approx(point["operations"] / step["ns"] / (point["intensity"] * 288), abs=1e-3)
+    assert point["share_of_roof"] == pytest.approx(
+        point["operations"] / step["ns"] / (point["intensity"] * 288), abs=1e-3
+    )
 
 
 def test_traffic_adds_up_to_the_tensors(tmp_path):
@@ -75,7 +77,9 @@ def test_a_trace_agrees_with_the_report_at_any_resolution(tmp_path, limit):
 
 def test_a_trace_names_zones_and_the_lines_that_wait(tmp_path):
     _, _, tracks = trace_of(tmp_path, user_kernel(tmp_path, hangs=True), status=1)
-    waits = Counter((each["name"], each["args"]["at"]) for each in tracks["core (1, 0)", "riscv1"] if each["cat"] == "wait")
+    waits = Counter(
+        (each["name"], each["args"]["at"]) for each in tracks["core (1, 0)", "riscv1"] if each["cat"] == "wait"
+    )
     assert waits["wait: noc_read", f"lines.cpp:{line_marked('waits')}"] == 4
     assert waits["wait: cb_pages", f"lines.cpp:{line_marked('hangs')}"] == 1
     assert [zone["name"] for zone in tracks["core (1, 0)", "riscv1 zones"]] == ["work </script>"]
@@ -93,7 +97,13 @@ def test_the_perf_csv_describes_products_as_the_profiler_does(tmp_path):
     tensors = {name: {"shape": shape, "dtype": "bf16"} for name, shape in shapes.items()}
     tensors["b"] |= {"dtype": "bfp8", "memory": "l1"}
     steps = [
-        {"op": "matmul", "inputs": ["a", "b"], "output": "c", "transpose_b": True, "compute": {"math_fidelity": "HiFi2"}},
+        {
+            "op": "matmul",
+            "inputs": ["a", "b"],
+            "output": "c",
+            "transpose_b": True,
+            "compute": {"math_fidelity": "HiFi2"},
+        },
         {"op": "conv2d", "inputs": ["image", "filters"], "output": "y", "weight_layout": "fchw"},
     ]
     result = run(tmp_path, tensors, steps, "--timing-only", "--perf-csv", tmp_path / "perf.csv")
@@ -121,11 +131,18 @@ def test_diff_pairs_steps_and_names_what_changed(tmp_path):
     b, after = saved_report(tmp_path, "b.json", ["abs", "exp"], "--set", "dram.bank_gbps=3")
     diff = json.loads(tilesim("diff", a, b, "--json").stdout)
     assert diff["config"] == {"dram.bank_gbps": {"a": 24, "b": 3}}
-    assert [[pair[side] and pair[side]["op"] for side in "ab"] for pair in diff["steps"]] == [["exp", "exp"], ["neg", None], [None, "abs"]]
+    assert [[pair[side] and pair[side]["op"] for side in "ab"] for pair in diff["steps"]] == [
+        ["exp", "exp"],
+        ["neg", None],
+        [None, "abs"],
+    ]
     change = after["steps"][1]["ns"] / before["steps"][0]["ns"] - 1
     assert diff["steps"][0]["change"] == pytest.approx(change, abs=1e-5)
     text = tilesim("diff", a, b).stdout
-    assert all(part in text for part in ("dram.bank_gbps", f"{100 * change:+.1f}%", "removed", "added", after["steps"][1]["why"]))
+    assert all(
+        part in text
+        for part in ("dram.bank_gbps", f"{100 * change:+.1f}%", "removed", "added", after["steps"][1]["why"])
+    )
     assert "2 of 2 steps are the same" in tilesim("diff", a, a, "--fail-above", 0).stdout
     assert "longer than A" in tilesim("diff", a, b, "--fail-above", 10, status=1).stderr
 

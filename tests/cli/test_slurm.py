@@ -20,7 +20,9 @@ def cluster():
 def held_sweep(cluster, args):
     """A sweep whose job is in the queue and cannot start, and the job's number."""
     command = [TILESIM, "sweep", *args, "--slurm", "--sbatch=--hold", "--json"]
-    with subprocess.Popen(command, env=cluster.environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+    with subprocess.Popen(
+        command, env=cluster.environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as process:
         try:
             yield process, process.stderr.readline().split()[-1]
         finally:
@@ -49,7 +51,10 @@ def test_a_killed_sweep_waits_for_its_job_and_submits_no_other(cluster, tmp_path
 
 
 def test_the_points_of_a_cancelled_job_are_failed_rows(cluster, tmp_path):
-    with held_sweep(cluster, [typecast(tmp_path), "--vary", "clock_mhz=500", "--out", tmp_path / "out"]) as (process, job):
+    with held_sweep(cluster, [typecast(tmp_path), "--vary", "clock_mhz=500", "--out", tmp_path / "out"]) as (
+        process,
+        job,
+    ):
         cluster.command("scancel", job)
         wait_for(lambda: process.poll() is not None, "the sweep to end")
         assert process.returncode == 1

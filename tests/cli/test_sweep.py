@@ -54,6 +54,11 @@ def test_ranges(tmp_path, text, values):
     assert [point["config"]["dram"]["bank_gbps"] for point in points] == values
 
 
+def test_default_leaves_a_key_alone(tmp_path):
+    points = sweep(typecast(tmp_path, 32), "--timing-only", "--vary", "dram.bank_gbps=5,default")
+    assert [point["config"]["dram"]["bank_gbps"] for point in points] == [5, 24]
+
+
 def test_a_value_may_be_a_list(tmp_path):
     points = sweep(typecast(tmp_path), "--timing-only", "--vary", "tensors.x.shape=[32,64],[96, 32]")
     assert [point["steps"][0]["outputs"][0]["shape"] for point in points] == [[32, 64], [96, 32]]
@@ -67,7 +72,9 @@ def test_a_sweep_file_ties_keys_and_lists_workloads(tmp_path):
         "  - {grid: [2x2, 4x4], dram.banks: 2..4:x2}\n  - config: [slow.yaml, blackhole_p150]\n"
     )
     points = sweep(tmp_path / "sweep.yaml", "--timing-only")
-    chips = [(p["workload"], p["config"]["grid"], p["config"]["dram"]["banks"], p["config"]["clock_mhz"]) for p in points]
+    chips = [
+        (p["workload"], p["config"]["grid"], p["config"]["dram"]["banks"], p["config"]["clock_mhz"]) for p in points
+    ]
     tied = [("2x2", 2), ("4x4", 4)]
     assert chips == [(str(path), *pair, clock) for path in (cast, product) for pair in tied for clock in (100, 1350)]
     assert {point["config"]["noc"]["topology"] for point in points} == {"mesh"}
@@ -87,8 +94,8 @@ def test_a_failed_point_is_a_row(tmp_path):
 
 
 def test_a_value_is_no_formula_in_the_csv(tmp_path):
-    tilesim("sweep", typecast(tmp_path), "--vary", 'arch=\'=1+"1,2"\'', "--csv", tmp_path / "a.csv", status=2)
-    assert rows_of(tmp_path / "a.csv")[0]["arch"] == "'=1+\"1,2\""
+    tilesim("sweep", typecast(tmp_path), "--vary", "arch='=1+\"1,2\"'", "--csv", tmp_path / "a.csv", status=2)
+    assert rows_of(tmp_path / "a.csv")[0]["arch"] == '\'=1+"1,2"'
 
 
 def stored(out):
@@ -99,7 +106,9 @@ def test_a_killed_sweep_resumes(tmp_path):
     out = tmp_path / "out"
     args = [str(matmul(tmp_path, 512)), "--timing-only", "--vary", "clock_mhz=1000..1039", "--jobs", "1"]
     with subprocess.Popen([TILESIM, "sweep", *args, "--out", out], stdout=subprocess.DEVNULL) as process:
-        while process.poll() is None and not ((out / "results.csv").exists() and len(rows_of(out / "results.csv")) >= 2):
+        while process.poll() is None and not (
+            (out / "results.csv").exists() and len(rows_of(out / "results.csv")) >= 2
+        ):
             time.sleep(0.002)
         process.kill()
     before = stored(out)

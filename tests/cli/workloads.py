@@ -25,7 +25,12 @@ def kernel_step(source, kind, args=(), cores=(0, 0, 0, 0)):
     """One kernel, with one page in CB 0."""
     runtime_args = [{"core": [x, 0], "args": list(args)} for x in range(cores[2] + 1)]
     page = {"buffer_index": 0, "data_format": "bf16", "page_size": 2048}
-    kernel = {"kernel_source": str(source), "config": {"type": kind}, "core_ranges": [cores], "runtime_args": runtime_args}
+    kernel = {
+        "kernel_source": str(source),
+        "config": {"type": kind},
+        "core_ranges": [cores],
+        "runtime_args": runtime_args,
+    }
     return {"kernels": [kernel], "cbs": [{"total_size": 2048, "core_ranges": [cores], "format_descriptors": [page]}]}
 
 

@@ -4,13 +4,28 @@ const DATA = JSON.parse(document.getElementById("data").textContent);
 const SVG_NAMESPACE = document.getElementById("logo").namespaceURI;
 
 const BOUND_COLOURS = {
-  dram: "#e8590c", noc: "#0c8599", unpack: "#ae3ec9", math: "#3b5bdb",
-  sfpu: "#2f9e44", pack: "#d6336c", riscv: "#b08900", latency: "#868e96",
+  dram: "#e8590c",
+  noc: "#0c8599",
+  unpack: "#ae3ec9",
+  math: "#3b5bdb",
+  sfpu: "#2f9e44",
+  pack: "#d6336c",
+  riscv: "#b08900",
+  latency: "#868e96",
 };
 const BUSY_COLOUR = "#3b5bdb";
 const STALL_COLOURS = {
-  cb_room: "#d0bfff", cb_pages: "#ffd8a8", noc_issue: "#66d9e8", noc_read: "#ff8787", noc_write: "#38d9a9",
-  semaphore: "#faa2c1", poll: "#c0eb75", dst: "#ffe066", src: "#b2f2bb", unit: "#a5d8ff", mailbox: "#ced4da",
+  cb_room: "#d0bfff",
+  cb_pages: "#ffd8a8",
+  noc_issue: "#66d9e8",
+  noc_read: "#ff8787",
+  noc_write: "#38d9a9",
+  semaphore: "#faa2c1",
+  poll: "#c0eb75",
+  dst: "#ffe066",
+  src: "#b2f2bb",
+  unit: "#a5d8ff",
+  mailbox: "#ced4da",
 };
 
 function fillIn(node, attributes, children) {
@@ -60,7 +75,11 @@ const cardHead = (title, controls) => html("div", { class: "head" }, html("h2", 
 const card = (id, title, controls, ...body) => html("section", { class: "card", id }, cardHead(title, controls), body);
 const swatch = (colour) => html("span", { class: "swatch", style: `background:${colour}` });
 const legend = (entries) =>
-  html("div", { class: "legend" }, entries.map(([name, colour]) => html("span", {}, swatch(colour), name)));
+  html(
+    "div",
+    { class: "legend" },
+    entries.map(([name, colour]) => html("span", {}, swatch(colour), name)),
+  );
 const boundLabel = (bound) => html("span", { class: "label" }, swatch(BOUND_COLOURS[bound]), bound);
 const boundLegend = (bounds) => legend(unique(bounds).map((bound) => [`${bound}-bound`, BOUND_COLOURS[bound]]));
 const statusLabel = (status) => html("span", { class: status }, status.replace("_", " "));
@@ -75,13 +94,21 @@ function chooser(label, names, onChoice, chosen = 0) {
 
 // Each part is [share, colour, tooltip].
 const bar = (parts) =>
-  html("div", { class: "bar" }, parts.map(([share, colour, title]) =>
-    html("span", { style: `width:${100 * share}%;background:${colour}`, title })));
+  html(
+    "div",
+    { class: "bar" },
+    parts.map(([share, colour, title]) => html("span", { style: `width:${100 * share}%;background:${colour}`, title })),
+  );
 
 // Busy cycles and each kind of wait, as shares of `total`.
 const cycleBar = (busy, stalled, total) =>
-  bar([["busy", busy], ...Object.entries(stalled)].map(([name, cycles]) =>
-    [cycles / total, STALL_COLOURS[name] ?? BUSY_COLOUR, `${name}: ${whole(cycles)} cycles`]));
+  bar(
+    [["busy", busy], ...Object.entries(stalled)].map(([name, cycles]) => [
+      cycles / total,
+      STALL_COLOURS[name] ?? BUSY_COLOUR,
+      `${name}: ${whole(cycles)} cycles`,
+    ]),
+  );
 
 // A column is {name, value(row), show?(value, row), number?}. Rows without a value sort last, and columns without
 // any are left out. Only the first rows in the chosen order are drawn, so that a long table stays quick.
@@ -97,9 +124,16 @@ function sortableTable(allColumns, rows, { onPick, isPicked } = {}) {
     const shown = isBlank(value) ? "" : (column.show ?? String)(value, row);
     return html("td", { class: column.number && "number" }, shown);
   };
-  const draw = () => body.replaceChildren(...order.slice(0, MOST_ROWS).map((row) =>
-    html("tr", onPick ? { class: isPicked(row) ? "pick picked" : "pick", onclick: () => onPick(row) } : {},
-      columns.map((column) => cell(column, row)))));
+  const draw = () =>
+    body.replaceChildren(
+      ...order.slice(0, MOST_ROWS).map((row) =>
+        html(
+          "tr",
+          onPick ? { class: isPicked(row) ? "pick picked" : "pick", onclick: () => onPick(row) } : {},
+          columns.map((column) => cell(column, row)),
+        ),
+      ),
+    );
 
   const collator = new Intl.Collator("en", { numeric: true });
   const compare = (a, b) => (typeof a === "number" && typeof b === "number" ? a - b : collator.compare(a, b));
@@ -109,17 +143,27 @@ function sortableTable(allColumns, rows, { onPick, isPicked } = {}) {
     for (const other of headers) other.removeAttribute("aria-sort");
     header.setAttribute("aria-sort", rising ? "ascending" : "descending");
     order = [...rows].sort((first, second) => {
-      const a = column.value(first), b = column.value(second);
+      const a = column.value(first),
+        b = column.value(second);
       return isBlank(a) || isBlank(b) ? isBlank(a) - isBlank(b) : compare(a, b) * (rising ? 1 : -1);
     });
     draw();
   };
   const headers = columns.map((column, index) =>
-    html("th", { class: column.number && "number", onclick: () => sortBy(column, headers[index]) },
-      html("button", {}, column.name)));
+    html(
+      "th",
+      { class: column.number && "number", onclick: () => sortBy(column, headers[index]) },
+      html("button", {}, column.name),
+    ),
+  );
 
   draw();
-  const node = html("div", { class: "scroll" }, html("table", {}, html("thead", {}, html("tr", {}, headers)), body),
-    rows.length > MOST_ROWS && html("p", { class: "faint" }, `The first ${MOST_ROWS} of ${rows.length}; sort for others.`));
+  const node = html(
+    "div",
+    { class: "scroll" },
+    html("table", {}, html("thead", {}, html("tr", {}, headers)), body),
+    rows.length > MOST_ROWS &&
+      html("p", { class: "faint" }, `The first ${MOST_ROWS} of ${rows.length}; sort for others.`),
+  );
   return { node, draw };
 }
