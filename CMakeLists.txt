@@ -27,6 +27,7 @@ include(tools/cmake/rooms.cmake)
 add_subdirectory(kernels)
 add_subdirectory(models)
 add_subdirectory(sim)
+add_subdirectory(tools)
 add_subdirectory(sim/readers/mlir/tool)
 
 set(programs tilesim)

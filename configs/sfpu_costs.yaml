@@ -29,8 +29,8 @@ sfpu:
     sqrt: 913                 # Buda
     rsqrt: 1826               # sqrt, then reciprocal
     cbrt: 1152                # 36 instr.: a seed and two Newton steps
-    reciprocal: 1190          # ttnn
-    exp: 1768                 # ttnn, less what the rest of a tile takes
+    reciprocal: 1130          # ttnn
+    exp: 1763                 # ttnn, less what the rest of a tile takes
     exp2: 1839                # exp and 2 instr.
     expm1: 2031               # exp and 8 instr. for small arguments
     log: 721                  # Buda

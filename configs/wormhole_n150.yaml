@@ -44,7 +44,7 @@ noc:
   link_efficiency: 0.977            # NOC: 31.1 B a cycle in long writes
   hop_cycles: 9                     # ISA
   port_cycles: 5                    # ISA
-  queued_responses: 2               # fit: tt-npe's traces
+  queued_responses: 1               # fit: tt-npe's traces
   read_issue_cycles: 21             # NOC: 25 a call with the loop
   write_issue_cycles: 19            # NOC: 22 a call with the loop
   multicast_issue_cycles: 19        # NOC: linked multicasts

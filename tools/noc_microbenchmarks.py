@@ -155,7 +155,7 @@ def run_on_one_chip(command: list[str], cases: list[Benchmark], grid: str) -> It
 
 
 def run_microbenchmarks(
-    tilesim: str, silicon: Path, options: list[str], wanted: Callable[[Benchmark], bool]
+    tilesim: str, silicon: Path, options: list[str], wanted: Callable[[Benchmark], bool] = bool
 ) -> Iterator[Result]:
     """Leaves out the DRAM streams whose source gives no placement of the cores."""
     chips: dict[tuple[str, str], list[Benchmark]] = defaultdict(list)

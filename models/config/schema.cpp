@@ -45,7 +45,7 @@ void add_chip(KeyList& list, ChipConfig& chip) {
 void add_memories(KeyList& list, L1Config& l1, DramConfig& dram) {
   list.add("l1.bytes", &l1.bytes, "bytes", 2 * abi::kControlEnd, 1 << 28, "SRAM of each core");
   list.add("l1.reserved_bytes", &l1.reserved_bytes, "bytes", abi::kControlEnd, 1 << 28, "taken by firmware, kernel code and arguments");
-  list.rate("l1.noc_read_bytes_per_cycle", l1.noc_read_bytes_per_cycle, "bytes a cycle", "at which a core answers NoC reads");
+  list.rate("l1.noc_read_bytes_per_cycle", l1.noc_read_bytes_per_cycle, "bytes a cycle", "at which a core sends or takes in the data of a NoC read");
   list.cycles("l1.noc_cycles", l1.noc_cycles, "from a packet's last flit to its being in L1");
   list.add("dram.banks", &dram.banks, "banks", 1, 1024, "a new count places the banks anew");
   list.add("dram.bank_bytes", &dram.bank_bytes, "bytes", 1 << 16, 0x1p32, "capacity of each bank");

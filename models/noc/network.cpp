@@ -23,6 +23,7 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
       buffer_flits_(config.noc.channel_buffer_flits),
       slack_flits_(std::max<Cycle>(config.noc.channel_buffer_flits - config.noc.hop_cycles, config.noc.hop_cycles)),
       cycles_per_flit_(1 / config.noc.link_efficiency),
+      response_cycles_per_flit_(flit_bytes_ / config.l1.noc_read_bytes_per_cycle),
       hop_cycles_(config.noc.hop_cycles),
       port_cycles_(config.noc.port_cycles),
       links_(topology_.router_count() * kPorts),
@@ -153,7 +154,7 @@ void Network::move_through_buffer(Packet& packet, Channel& channel, Cycle start,
   channel.link = packet.link;
   // A slow source sets the pace only until the packet waits, and its flits close up in the buffers.
   channel.ahead = &channel;
-  channel.free_at = std::max(start + (packet.tail == 0 ? packet.flow_cycles : packet.link_cycles), packet.tail);
+  channel.free_at = std::max(start + (packet.tail == 0 ? packet.flow_cycles : packet.closed_up_cycles), packet.tail);
   (packet.held++ == 0 ? packet.oldest : packet.newest->ahead) = &channel;
   packet.newest = &channel;
   if (packet.is_flowing) {
@@ -229,6 +230,8 @@ void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
   packet.next_leg = (packet.legs[0].hops == 0) + (packet.legs[1].hops == 0);
   packet.flow_cycles = std::max<Cycle>(packet.link_cycles, packet.source_cycles);
+  packet.closed_up_cycles = packet.channel_class == kResponseClass
+      ? std::max(packet.link_cycles, static_cast<std::int32_t>(packet.flits * response_cycles_per_flit_)) : packet.link_cycles;
   packet.span = (packet.flits + buffer_flits_ - 1) / buffer_flits_;
   packet.head = time;
   packet.tail = 0;

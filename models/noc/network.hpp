@@ -37,6 +37,7 @@ struct Packet : Event {
   // The rest is the network's own.
   Network* network = nullptr;
   std::int32_t link_cycles = 0;  // that it takes of each link
+  std::int32_t closed_up_cycles = 0;  // from head to tail after it has waited
   Cycle flow_cycles = 0;         // from head to tail when nothing holds it up
   Cycle head = 0;                // reaches the next link
   Cycle tail = 0;
@@ -142,6 +143,7 @@ class Network {
   std::int32_t buffer_flits_;
   Cycle slack_flits_;  // of a buffer, beyond those that the way back of its credits takes up
   double cycles_per_flit_;
+  double response_cycles_per_flit_;
   Cycle hop_cycles_;
   Cycle port_cycles_;
   std::vector<Link> links_;
