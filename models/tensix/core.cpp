@@ -96,7 +96,10 @@ void Core::load(const Launch& launch, const CoreLaunch& own, const DecodedImages
       firmware.logical_x = logical_.x;
       firmware.logical_y = logical_.y;
       describe_buffers(own.cbs, hart);
-      if (hart.observed) launch_.observers.tell(&Observer::hart_started, hart.view());
+      if (!hart.observed) continue;
+      HartView at_go = hart.view();
+      at_go.time = hart.usage.start;
+      launch_.observers.tell(&Observer::hart_started, at_go);
     }
   }
 }

@@ -52,7 +52,7 @@ void CoreHart::start(const HartImage& image, std::span<const Instruction> decode
   kernel_ = kernel;
   observed = launch.observers.watch(core.logical());
   profile = observed ? launch.observers.profile_for(site()) : nullptr;
-  profiled_until = time;
+  profiled_until = go;
   traps = &trap_table(processor, observed || !launch.run_ahead);
   l1 = core.memory.data();
   // With worker threads, an access to data must first let them finish.

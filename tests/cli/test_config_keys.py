@@ -185,8 +185,9 @@ def test_arch_sets_the_kernels_macros(tmp_path):
     assert run_source(tmp_path, "reader", body, "arch=blackhole")["status"] == "ok"
 
 
-@pins("noc.trace_call_cycles")
-def test_the_profiler_slows_each_call_of_a_trace(tmp_path):
+@pins("noc.trace_call_cycles", "noc.trace_lookup_cycles")
+@pytest.mark.parametrize("key", ["noc.trace_call_cycles", "noc.trace_lookup_cycles"])
+def test_each_call_of_a_trace_pays_its_overheads(tmp_path, key):
     read = {
         "proc": "NCRISC",
         "sx": 1,
@@ -200,5 +201,5 @@ def test_the_profiler_slows_each_call_of_a_trace(tmp_path):
     }
     path = tmp_path / "trace.json"
     path.write_text(json.dumps([read | {"timestamp": index} for index in range(50)]))
-    quick, slow = (run_file(tmp_path, path, "--set", f"noc.trace_call_cycles={n}").report["cycles"] for n in (100, 300))
+    quick, slow = (run_file(tmp_path, path, "--set", f"{key}={n}").report["cycles"] for n in (100, 300))
     assert slow - quick == pytest.approx(50 * 200, rel=0.05)

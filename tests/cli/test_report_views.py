@@ -11,7 +11,7 @@ from workloads import PROBES, line_marked, matmul, typecast, user_kernel
 
 
 def test_the_roofline_follows_from_the_chip_and_the_shapes(tmp_path):
-    step = run_file(tmp_path, matmul(tmp_path, 512), "--timing-only").steps[0]
+    step = run_file(tmp_path, matmul(tmp_path, 512), "--timing-only", "--set", "math.product_cycles=16").steps[0]
     point = step["roofline"]
     assert point["operations"] == 2 * 512**3
     assert point["peak_gops"] == 64 * 4096 / 4
