@@ -43,9 +43,11 @@ riscv:
 unpack:
   bytes_per_cycle: 128              # ISA
   shared_bytes_per_cycle: 160       # twice Wormhole's, as for one unpacker
-  matmul_bytes_per_cycle: 128       # ISA
-  matmul_switch_cycles: 2           # CARD: a lone bf16 product takes 18 more than its phases
+  matmul_bytes_per_cycle: 82        # twice Wormhole's, as for one unpacker
   tilize_cycles: 25                 # tt-llk issue 130
+
+math:
+  product_cycles: 17                # CARD
 
 launch:
   overhead_ns: 1260                 # profiler: 710 of firmware around the kernels, 550 between ops

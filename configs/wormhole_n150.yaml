@@ -70,9 +70,9 @@ unpack:
   bytes_per_cycle: 64               # ISA
   shared_bytes_per_cycle: 80        # ISA
   values_per_cycle: 64              # ISA: four rows of Src a cycle
-  matmul_bytes_per_cycle: 48        # fit: tt-metal's GEMM report, where a bf16 product takes 52 at HiFi2
-  matmul_switch_cycles: 19          # CARD: a lone bf16 product takes 62 more than its phases
   to_dest_cycles: 90                # fit: f32 against bf16 exp
+  matmul_bytes_per_cycle: 41        # fit: tt-metal's GEMM report, bf16 and bfp8 alike
+  matmul_switch_cycles: 8           # fit: the GEMM report
   tilize_cycles: 52                 # tt-llk issue 130
   call_cycles: 20                   # fit
   latency_cycles: 20                # fit
@@ -81,7 +81,7 @@ unpack:
 
 math:
   dst_tiles: 16                     # ISA
-  product_cycles: 17                # CARD: 16 instructions (ISA), and a cycle to replay them
+  product_cycles: 18.6              # fit: the GEMM report, all cores at work; ISA: 16; CARD: 17 on one core
   elementwise_cycles: 8             # ISA: 128 values an instruction
   reduce_cycles: 16                 # ISA: a pooling instruction, and a transpose, for each face
   call_cycles: 12                   # fit

@@ -96,7 +96,7 @@ void add_unpack(KeyList& list, UnpackConfig& unpack) {
   list.rate("unpack.shared_bytes_per_cycle", unpack.shared_bytes_per_cycle, "bytes a cycle", "that the two read together");
   list.rate("unpack.values_per_cycle", unpack.values_per_cycle, "values a cycle", "that one unpacker writes to Src");
   list.rate("unpack.matmul_bytes_per_cycle", unpack.matmul_bytes_per_cycle, "bytes a cycle", "that one unpacker sustains while it feeds a matmul");
-  list.cycles("unpack.matmul_switch_cycles", unpack.matmul_switch_cycles, "from the end of a matmul call until the next one's tiles start to arrive");
+  list.cycles("unpack.matmul_switch_cycles", unpack.matmul_switch_cycles, "for the Src banks to change hands between two matmul calls");
   list.cycles("unpack.tilize_cycles", unpack.tilize_cycles, "to gather a tile from row-major rows");
   list.cycles("unpack.to_dest_cycles", unpack.to_dest_cycles, "to take over Dst from math, and give it back, when unpacking straight to Dst");
   list.cycles("unpack.call_cycles", unpack.call_cycles, "for the processor to issue a call", 1);

@@ -25,7 +25,7 @@ class NocNode {
   virtual Supply time_read(std::uint32_t address, std::uint32_t bytes, Cycle request) = 0;
   virtual Intake time_write(std::uint32_t address, std::uint32_t bytes, Cycle head, Cycle tail) = 0;
   // Called before the NoC touches the memory, and after it has changed some of it.
-  virtual void settle() {}
+  virtual void settle(std::uint32_t /*address*/, std::uint32_t /*bytes*/) {}
   virtual void changed() {}
 
   std::span<std::byte> memory;

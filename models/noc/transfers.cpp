@@ -92,7 +92,7 @@ void Transfers::answer_read(Transfer& transfer) {
 
 void Transfers::load_payload(Transfer& transfer) {
   if (!transfer.moves_data || carries_a_word(transfer)) return;
-  transfer.local->settle();
+  transfer.local->settle(transfer.info.local_address, transfer.info.bytes);
   const auto source = transfer.local->memory.subspan(transfer.info.local_address, transfer.info.bytes);
   // Only a race could tell that DRAM gets its bytes early, and it saves a copy.
   if (transfer.remote && !transfer.remote->is_core) {
@@ -105,7 +105,7 @@ void Transfers::load_payload(Transfer& transfer) {
 void Transfers::store_payload(const Transfer& transfer, NocNode& node) {
   const TransferInfo& info = transfer.info;
   if (transfer.moves_data) {
-    if (info.remote_address >= abi::kControlEnd) node.settle();
+    if (info.remote_address >= abi::kControlEnd) node.settle(info.remote_address, info.bytes);
     std::byte* target = &node.memory[info.remote_address];
     if (carries_a_word(transfer)) {
       std::uint32_t word = 0, enabled = 0;
@@ -169,8 +169,8 @@ void Transfers::arrived(Packet& packet) {
     then<&Transfers::answer_read>(transfer, transfer.finished);
   } else if (info.kind == TransferKind::Read) {
     if (transfer.moves_data) {
-      transfer.remote->settle();
-      transfer.local->settle();
+      transfer.remote->settle(info.remote_address, info.bytes);
+      transfer.local->settle(info.local_address, info.bytes);
       std::memmove(&transfer.local->memory[info.local_address], &transfer.remote->memory[info.remote_address],
                    info.bytes);
     }

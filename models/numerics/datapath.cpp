@@ -1,28 +1,55 @@
 #include "models/numerics/datapath.hpp"
 
 #include <algorithm>
-#include <condition_variable>
-#include <exception>
-#include <mutex>
-#include <thread>
 #include <utility>
 
-#include "models/numerics/registers.hpp"
+#include "models/numerics/backlog.hpp"
 
 namespace tilesim::numerics {
 namespace {
 
-// Fewer tile products than this take less time to compute than to hand over.
-constexpr std::size_t kProductsWorthSharing = 16;
+// About 32 tile products: fewer take less time to compute than to hand over.
+constexpr std::size_t kCommandsPerBatch = 48;
 
-// The commands that one core has put off. One thread at a time works on them, so they keep their order.
-struct Backlog {
-  Registers registers;
-  std::vector<Command> shared;  // this and the rest are guarded by the workers' mutex
-  bool is_listed = false;
-  bool is_claimed = false;
-  std::exception_ptr failure;
+// The last batch that uses each line of L1. Lines that share an entry only make a wait longer than it need be.
+class LastUses {
+ public:
+  void clear() { batches_.clear(); }
+
+  void note(const std::byte* first, std::size_t bytes, std::uint32_t batch) {
+    if (batches_.empty()) batches_.resize(kLines);
+    for (const std::span<std::uint32_t> entries : entries_of(first, bytes)) std::ranges::fill(entries, batch);
+  }
+
+  std::uint32_t latest(const std::byte* first, std::size_t bytes) {
+    std::uint32_t latest = 0;
+    if (batches_.empty()) return latest;
+    for (const std::span<std::uint32_t> entries : entries_of(first, bytes)) {
+      for (const std::uint32_t batch : entries) latest = std::max(latest, batch);
+    }
+    return latest;
+  }
+
+ private:
+  static constexpr std::size_t kLineBytes = 64;
+  static constexpr std::size_t kLines = std::size_t{1} << 15;
+
+  // The second run is for a range that wraps round.
+  std::array<std::span<std::uint32_t>, 2> entries_of(const std::byte* first, std::size_t bytes) {
+    const auto address = reinterpret_cast<std::uintptr_t>(first);
+    const std::size_t start = address / kLineBytes % kLines;
+    const std::size_t count = std::min(kLines, (address % kLineBytes + bytes + kLineBytes - 1) / kLineBytes);
+    const std::size_t before_end = std::min(count, kLines - start);
+    return {std::span(batches_).subspan(start, before_end), std::span(batches_).first(count - before_end)};
+  }
+
+  std::vector<std::uint32_t> batches_;
 };
+
+std::size_t span_bytes(abi::DataFormat format, std::size_t row_bytes, std::size_t rows) {
+  const std::size_t tile = abi::tile_bytes(format);
+  return row_bytes == 0 ? tile : (rows - 1) * row_bytes + tile / abi::kTileSide;
+}
 
 }  // namespace
 
@@ -33,98 +60,41 @@ bool is_modelled(abi::DataFormat format) {
   return std::ranges::find(kModelled, format) != kModelled.end();
 }
 
-struct DatapathWorkers::State {
-  using Lock = std::unique_lock<std::mutex>;
+DatapathWorkers::DatapathWorkers(int threads) : crew_(threads > 0 ? std::make_shared<Crew>(threads) : nullptr) {}
 
-  void work() {
-    Lock lock(mutex);
-    while (!stopping) help_or_wait(lock, work_listed);
-    empty_tile_pool();
-  }
-
-  void share(Backlog& backlog, std::vector<Command>& commands) {
-    Lock lock(mutex);
-    backlog.shared.insert(backlog.shared.end(), commands.begin(), commands.end());
-    commands.clear();
-    if (backlog.is_listed || backlog.is_claimed) return;
-    backlog.is_listed = true;
-    waiting.push_back(&backlog);
-    lock.unlock();
-    work_listed.notify_one();
-  }
-
-  // Returns once the shared commands are done, with what they threw.
-  std::exception_ptr join(Backlog& backlog) {
-    Lock lock(mutex);
-    if (backlog.is_listed) {
-      std::erase(waiting, &backlog);
-      drain(lock, backlog);
+struct Datapath::State {
+  void put_off(const Command& command) {
+    if (const auto* unpack = std::get_if<Unpack>(&command)) {
+      last_uses.note(unpack->source, span_bytes(unpack->format, unpack->row_bytes, abi::kTileSide), batches_added + 1);
+    } else if (const auto* pack = std::get_if<Pack>(&command)) {
+      last_uses.note(pack->target, span_bytes(pack->format, pack->row_bytes, pack->rows), batches_added + 1);
     }
-    while (backlog.is_claimed) help_or_wait(lock, backlog_drained);
+    if (open_batch.empty()) open_batch.reserve(kCommandsPerBatch);
+    open_batch.push_back(command);
+    if (open_batch.size() == kCommandsPerBatch) close_batch();
+  }
+
+  void close_batch() {
+    ++batches_added;
+    crew->add(backlog, std::exchange(open_batch, {}));
+  }
+
+  void await(std::uint32_t count) {
+    if (count > batches_added) close_batch();
+    if (backlog.batches_done < count) crew->await(backlog, count);
+  }
+
+  // Leaves the backlog idle, and returns what it threw.
+  std::exception_ptr join() {
+    if (crew) crew->await(backlog, batches_added);
     return std::exchange(backlog.failure, nullptr);
   }
 
-  // The simulation tends to need the oldest backlog next, so the newest is the one least likely to make it wait.
-  void help_or_wait(Lock& lock, std::condition_variable& event) {
-    if (waiting.empty()) return event.wait(lock);
-    Backlog* backlog = waiting.back();
-    waiting.pop_back();
-    drain(lock, *backlog);
-  }
-
-  void drain(Lock& lock, Backlog& backlog) {
-    backlog.is_listed = false;
-    backlog.is_claimed = true;
-    std::vector<Command> batch;
-    while (!backlog.shared.empty() && !backlog.failure) {
-      batch.swap(backlog.shared);
-      lock.unlock();
-      std::exception_ptr failure;
-      try {
-        for (const Command& command : batch) backlog.registers.execute(command);
-      } catch (...) {
-        failure = std::current_exception();
-      }
-      batch.clear();
-      lock.lock();
-      backlog.failure = failure;
-    }
-    backlog.shared.clear();
-    backlog.is_claimed = false;
-    backlog_drained.notify_all();
-  }
-
-  std::mutex mutex;
-  std::condition_variable work_listed;
-  std::condition_variable backlog_drained;
-  std::vector<Backlog*> waiting;
-  bool stopping = false;
-  std::vector<std::thread> threads;
-};
-
-DatapathWorkers::DatapathWorkers(int threads) : state_(std::make_shared<State>()) {
-  for (int i = 0; i < threads; ++i) state_->threads.emplace_back(&State::work, state_.get());
-}
-
-DatapathWorkers::~DatapathWorkers() {
-  {
-    const std::scoped_lock lock(state_->mutex);
-    state_->stopping = true;
-  }
-  state_->work_listed.notify_all();
-  for (std::thread& thread : state_->threads) thread.join();
-}
-
-struct Datapath::State {
-  std::exception_ptr join() {
-    unshared_products = 0;
-    return workers ? workers->join(backlog) : nullptr;
-  }
-
   Backlog backlog;
-  std::shared_ptr<DatapathWorkers::State> workers;
-  std::vector<Command> unshared;  // they follow the backlog's
-  std::size_t unshared_products = 0;
+  std::shared_ptr<Crew> crew;
+  Batch open_batch;  // follows those that were added
+  std::uint32_t batches_added = 0;
+  LastUses last_uses;
 };
 
 Datapath::Datapath() : state_(std::make_unique<State>()) {}
@@ -132,33 +102,36 @@ Datapath::Datapath() : state_(std::make_unique<State>()) {}
 Datapath::~Datapath() { state_->join(); }
 
 void Datapath::start(const DatapathMode& mode, DatapathWorkers* workers) {
-  state_->join();
-  state_->unshared.clear();
+  State& state = *state_;
+  state.join();
+  state.open_batch.clear();
+  state.last_uses.clear();
+  state.backlog.batches_done = state.batches_added = 0;
+  state.backlog.registers.reset(mode);
+  state.crew = workers != nullptr ? workers->crew_ : nullptr;
   has_backlog_ = false;
-  state_->workers = workers != nullptr && !workers->state_->threads.empty() ? workers->state_ : nullptr;
-  state_->backlog.registers.reset(mode);
 }
 
 // Only a matmul starts a backlog: the other commands cost less than moving their tiles to another host core's cache.
 void Datapath::submit(const Command& command) {
-  State& state = *state_;
-  const auto* matmul = std::get_if<MathMatmul>(&command);
-  if (!has_backlog_ && (matmul == nullptr || !state.workers)) return state.backlog.registers.execute(command);
+  if (!has_backlog_ && !(state_->crew && std::holds_alternative<MathMatmul>(command))) {
+    return state_->backlog.registers.execute(command);
+  }
   has_backlog_ = true;
-  state.unshared.push_back(command);
-  if (matmul != nullptr) state.unshared_products += matmul->rows * matmul->columns;
-  if (state.unshared_products < kProductsWorthSharing) return;
-  state.unshared_products = 0;
-  state.workers->share(state.backlog, state.unshared);
+  state_->put_off(command);
 }
 
 std::int64_t Datapath::misnormalised() const { return has_backlog_ ? 0 : state_->backlog.registers.misnormalised(); }
 
 void Datapath::finish_backlog() {
   has_backlog_ = false;
-  const std::vector<Command> rest = std::exchange(state_->unshared, {});
+  const Batch rest = std::exchange(state_->open_batch, {});
   if (const std::exception_ptr failure = state_->join()) std::rethrow_exception(failure);
   for (const Command& command : rest) state_->backlog.registers.execute(command);
+}
+
+void Datapath::finish_uses(const std::byte* first, std::size_t bytes) {
+  state_->await(state_->last_uses.latest(first, bytes));
 }
 
 }  // namespace tilesim::numerics

@@ -10,16 +10,16 @@ namespace tilesim::numerics {
 // Whether the unpacker and packer of the model handle the format.
 bool is_modelled(abi::DataFormat format);
 
+class Crew;
+
 // Host threads that carry out the commands of many datapaths while the simulation goes on.
 class DatapathWorkers {
  public:
   explicit DatapathWorkers(int threads);
-  ~DatapathWorkers();
 
  private:
   friend class Datapath;
-  struct State;
-  std::shared_ptr<State> state_;  // a datapath may outlive its workers
+  std::shared_ptr<Crew> crew_;  // a datapath may outlive its workers
 };
 
 class Datapath {
@@ -35,11 +35,16 @@ class Datapath {
   void finish() {
     if (has_backlog_) finish_backlog();
   }
+  // Enough before an access to just these bytes of it.
+  void finish(const std::byte* first, std::size_t bytes) {
+    if (has_backlog_) finish_uses(first, bytes);
+  }
   // How many sums Wormhole's renormalisation fault has spoilt since start(). Call finish() first.
   std::int64_t misnormalised() const;
 
  private:
   void finish_backlog();
+  void finish_uses(const std::byte* first, std::size_t bytes);
 
   struct State;
   std::unique_ptr<State> state_;

@@ -50,7 +50,8 @@ class Core : public NocNode {
 
   Supply time_read(std::uint32_t address, std::uint32_t bytes, Cycle request) override;
   Intake time_write(std::uint32_t address, std::uint32_t bytes, Cycle head, Cycle tail) override;
-  void settle() final { compute.datapath.finish(); }
+  void settle(std::uint32_t address, std::uint32_t bytes) final { compute.datapath.finish(&memory[address], bytes); }
+  void settle() { compute.datapath.finish(); }
   void changed() final;
 
  private:

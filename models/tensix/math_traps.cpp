@@ -96,13 +96,9 @@ bool matmul(Call call) {
           call[0] + tiles - 1, call.core().compute.dst_capacity);
   }
   const double product = phases(call) * call.config().math.product_cycles;
-  // A call keeps a tile in Src for all its products, so the next call's tiles only start to arrive when it ends.
-  Operands late = *operands;
-  const Cycle start = call.core().compute.math.idle_time() + call.config().unpack.matmul_switch_cycles;
-  const Cycle delay = std::max<Cycle>(0, start + late.cycles - late.last_ready);
-  late.first_ready += delay;
-  late.last_ready += delay;
-  return compute(call, late, command, tiles * product, product);
+  Timeline& math = call.core().compute.math;
+  math.hold_until(math.idle_time() + call.config().unpack.matmul_switch_cycles);
+  return compute(call, *operands, command, tiles * product, product);
 }
 
 bool reduce(Call call) {

@@ -75,11 +75,16 @@ const DeviceTensor& input_pixels(Lowering& lowering) {
 // A tiled image pads each line to whole tiles. This is the convolution that computes that padding too.
 std::optional<ConvShape> with_padded_lines(const Lowering& lowering, ConvShape shape) {
   if (!pads_lines(lowering.output().spec)) return std::nullopt;
-  const std::int64_t exact_rows = conv_partitions(lowering, shape).front().each.rows;
+  // The cores of a sharded result may have room to spare.
+  const auto tile_rows = [&] {
+    return lowering.output().spec.is_sharded() ? conv_partitions(lowering, shape).front().each.rows
+                                               : ceil_div(shape.output_pixels(), kSide);
+  };
+  const std::int64_t exact_rows = tile_rows();
   const std::int64_t outputs = round_up(shape.x.outputs(), kSide);
   shape.x.after = (outputs - 1) * shape.x.stride + shape.x.reach() - shape.x.before - shape.x.size;
-  const std::int64_t padded_rows = conv_partitions(lowering, shape).front().each.rows;
-  return is_little_waste(padded_rows, exact_rows) ? std::optional(shape) : std::nullopt;
+
+  return is_little_waste(tile_rows(), exact_rows) ? std::optional(shape) : std::nullopt;
 }
 
 // As in ttnn, a sharded result stays with the cores that compute it, here until it is converted to the output's layout.

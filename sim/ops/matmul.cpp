@@ -184,6 +184,7 @@ void lower(Lowering& lowering) {
 void launch_matmul(Lowering& lowering, Product product, const OutputExtent& extent, const MatrixOperand& left,
                    const ProductTensors& tensors) {
   product.request = requested_blocks(lowering.op());
+  product.follows_ttnn = lowering.op().attributes.has(kMcastKey);
   product.left_in_dram = left.tensor->spec.memory == Memory::Dram;
   product.writes_dram = tensors.out->spec.memory == Memory::Dram;
   const std::vector<Partition> partitions = partitions_to_try(lowering, extent, product.request, *tensors.out);

@@ -21,6 +21,17 @@ bool suits_matrix_unit(DType left, DType right, std::int64_t depth) {
   return depth <= INT32_MAX / largest(left) / largest(right) && value_bits(left) == 8 && value_bits(right) == 8;
 }
 
+// With a 32-bit Dst, the fourth phase leaves the fine bits that set off Wormhole's fault about once in 40,000 tile
+// products. Beyond a few hundred of them, that outweighs the 2^-12 or so that the phase adds.
+bool risks_renormalisation_fault(const Lowering& lowering, const Product& product) {
+  constexpr double kFewMultiplyAdds = 256.0 * abi::kTileValues * abi::kTileSide;
+  if (lowering.chip().arch != "wormhole" || !product.compute.fp32_dest_acc_en) return false;
+  InputSpecs inputs;
+  for (const DeviceTensor* input : lowering.inputs()) inputs.push_back(input->spec);
+  return find_op(lowering.op().name).multiply_adds(lowering.op(), inputs, lowering.output().spec.shape) >
+         kFewMultiplyAdds;
+}
+
 std::string engine_of(const Product& product) {
   if (product.left != DataFormat::Float32 && product.right != DataFormat::Float32) return "matrix";
   return product.compute.fp32_dest_acc_en ? "matrix (tf32)" : product.is_all_f32() ? "matrix (f16)" : "matrix (bf16)";
@@ -151,6 +162,8 @@ Product product_of(const Lowering& lowering) {
   // Whoever sets Dst's width is reproducing a ttnn configuration, in which precise packing is off unless asked for.
   product.compute.bfp8_pack_precise = options.bfp8_pack_precise.value_or(!options.fp32_dest_acc_en);
   if (lowering.inputs().size() > 2) product.bias = carrier_format(bias_dtype(lowering.input(2).spec.dtype));
+  if (!options.math_fidelity && risks_renormalisation_fault(lowering, product))
+    product.compute.math_fidelity = Fidelity::HiFi3;
   if (product.is_integer()) {
     product.compute = compute_config({});
     product.accumulates_in_l1 = false;

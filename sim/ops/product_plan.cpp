@@ -15,6 +15,7 @@ constexpr std::int64_t kDeepestBlock = 32;
 // Round figures are enough to rank plans; the simulation gives the real times.
 constexpr double kFetchLatency = 700;
 constexpr double kSubblockOverhead = 60;
+constexpr double kUsableMulticastShare = 0.6;
 constexpr double kUsableDramShare = 0.6;
 
 std::int64_t bytes_of(DataFormat format) { return abi::tile_bytes(format); }
@@ -122,8 +123,10 @@ class Planner {
     const std::int64_t right = std::min(steps, request_.right_slots != 0 ? request_.right_slots : 2);
     const bool may_keep =
         product_.gathers() && !partition_.multicasts_left && blocking.blocks_across == 1 && blocking.blocks_down > 1;
+    const bool may_write_late = product_.writes_dram && !product_.follows_ttnn && steps > k_blocks && right > 1;
     for (BlockPlan plan : {BlockPlan{blocking, left, k_blocks, true},
                            {blocking, 1, k_blocks, true},
+                           {blocking, left, right, false, may_write_late},
                            {blocking, left, right},
                            {blocking, 1, right},
                            {blocking, 1, 1}}) {
@@ -137,10 +140,10 @@ class Planner {
   double guess_math(const BlockPlan& plan) const {
     const Blocking& blocking = plan.blocking;
     const double tiles = blocking.subblock_rows * blocking.subblock_columns;
-    const double unpacked =
-        blocking.subblock_rows * bytes_of(product_.left) + blocking.subblock_columns * bytes_of(product_.right);
+    const double unpacked = std::max(blocking.subblock_rows * bytes_of(product_.left),
+                                     blocking.subblock_columns * bytes_of(product_.right));
     const double step = std::max(tiles * chip_.math.product_cycles * static_cast<int>(product_.compute.math_fidelity),
-                                 unpacked / chip_.unpack.shared_bytes_per_cycle);
+                                 unpacked / chip_.unpack.matmul_bytes_per_cycle);
     const double spill = tiles * bytes_of(product_.partials()) / chip_.pack.accumulate_bytes_per_cycle;
     const double products = blocking.depth * step + kSubblockOverhead;
     const double subblock = product_.accumulates_in_l1 ? std::max(products, spill) : products + spill / 2;
@@ -159,9 +162,11 @@ class Planner {
     const double left_readers =
         product_.left_in_dram ? cores / (partition_.multicasts_left ? partition_.counts.columns : 1) : 0;
     const double right_readers = cores / (partition_.multicasts_right ? partition_.counts.rows : 1);
-    const double from_dram = (left_bytes * left_readers + right_bytes * right_readers) / dram;
+    const double left_dram = left_bytes * left_readers / dram;
+    const double right_dram = right_bytes * right_readers / dram;
+    const double from_dram = left_dram + right_dram;
     const auto bring = [&](double fetch, double bytes, bool multicasts) {
-      return fetch + (multicasts ? bytes / link + kFetchLatency : 0);
+      return fetch + (multicasts ? bytes / (kUsableMulticastShare * link) + kFetchLatency : 0);
     };
     const double left_fetch = product_.gathers()
                                   ? product_.gather_cycles * blocking.rows * blocking.depth / product_.gatherers
@@ -173,16 +178,18 @@ class Planner {
     const auto beside_math = [math](double load, std::int64_t slots) {
       return slots > 1 ? std::max(load, math) : load + math;
     };
-    const double without_right = beside_math(left, product_.gathers() ? 2 : plan.left_slots);
+    const double without_right =
+        beside_math(left, product_.gathers() && !partition_.multicasts_left ? 2 : plan.left_slots);
     const double with_right = std::max(without_right, beside_math(right, plan.right_slots));
     const double fetches = plan.keeps_right ? static_cast<double>(plan.k_blocks()) : steps;
     const double out_bytes = static_cast<double>(blocking.rows) * blocking.columns * bytes_of(product_.out);
     const double write = product_.writes_dram ? out_bytes * cores / dram : 0;
     const double blocks = steps / static_cast<double>(plan.k_blocks());
-    // The writer fetches nothing while it waits for an output block.
-    const double restarts = product_.writes_dram && !plan.keeps_right ? blocks : 1;
-    return fetches * with_right + (steps - fetches) * without_right + blocks * write +
-           restarts * std::min(math, std::max(left, right));
+    // A writer that waits for an output block fetches nothing meanwhile.
+    const double stops = product_.writes_dram && !plan.keeps_right && !plan.writes_late ? blocks : 1;
+    const double stop = write + std::min(math, std::max(left, right));
+    const double all_dram = blocks * write + steps * left_dram + fetches * right_dram;
+    return std::max(all_dram, fetches * with_right + (steps - fetches) * without_right + (stops - 1) * stop) + stop;
   }
 
   const Product& product_;
@@ -214,7 +221,9 @@ std::array<BufferSize, 8> buffers_of(const Product& product, const Partition& pa
             : tilizes_to_send ? left
                               : 0},
            {kTilized, product.left, tilizes_to_send ? left : 0},
-           {kOut, product.out, subblock * std::min<std::int64_t>(2, plan.left_slots * plan.subblocks())}}};
+           {kOut, product.out,
+            subblock * (plan.writes_late ? plan.subblocks()
+                                         : std::min<std::int64_t>(2, plan.left_slots * plan.subblocks()))}}};
 }
 
 std::optional<BlockPlan> plan_blocks(const Product& product, const Partition& partition, std::int64_t l1_bytes,

@@ -33,6 +33,7 @@ struct Product {
   bool accumulates_in_l1 = false;
   bool left_in_dram = true;
   bool writes_dram = true;
+  bool follows_ttnn = false;  // the op names one of ttnn's programs, so it moves data just as that does
   // conv2d gathers its left blocks itself, at about this cost a tile. Its rows of cores may take turns at that.
   double gather_cycles = 0;
   std::int64_t gatherers = 1;
@@ -56,6 +57,7 @@ struct BlockPlan {
   std::int64_t left_slots = 0;
   std::int64_t right_slots = 0;
   bool keeps_right = false;   // all of a core's right blocks stay in L1
+  bool writes_late = false;   // a whole output block waits in L1, to be written while the next is computed
   double guessed_cycles = 0;  // only to compare plans by
 
   std::int64_t k_blocks() const { return ceil_div(blocking.total_depth, blocking.depth); }

@@ -51,12 +51,15 @@ class ProductProgram {
 
   std::int64_t shard_pages() const { return partition_.each.rows * partition_.each.columns; }
 
-  // As in ttnn, the right blocks come over NoC 0, which reads DRAM best, and the left ones over NoC 1. In the right
-  // half of a grid, the cores that only receive swap NoCs, so that the output leaves on both.
+  // NoC 0 reads DRAM best, and NoC 1 writes it best. A writer that fetches right blocks needs NoC 0, which leaves NoC 1
+  // to the left blocks; the other cores may swap. In ttnn only those in the right half of a grid do. The senders of
+  // left blocks never swap, as multicasts that cross on one NoC hold each other up.
   bool swaps_nocs(std::size_t index, const LeftReader& left) const {
-    const bool is_grid = partition_.multicasts_left && partition_.multicasts_right && !product_.gathers();
-    return is_grid && left.turns.senders == 1 && partition_.row_of(index) > 0 &&
-           partition_.column_of(index) > partition_.counts.columns / 2;
+    const std::int64_t column = partition_.column_of(index);
+    const bool sends_left = partition_.multicasts_left && column < left.turns.senders;
+    if (!partition_.multicasts_right || partition_.row_of(index) == 0 || sends_left) return false;
+    if (!product_.follows_ttnn) return product_.writes_dram || product_.left_in_dram;
+    return partition_.multicasts_left && left.turns.senders == 1 && column > partition_.counts.columns / 2;
   }
 
   void add_movers(const LeftReader& left, bool swapped) {
@@ -89,6 +92,7 @@ class ProductProgram {
     Arguments arguments = words_of(WriterArgs{.blocking = plan_.blocking,
                                               .last_tile_rows = word_of(tensors_.last_tile_rows),
                                               .keeps_right = plan_.keeps_right,
+                                              .writes_late = plan_.writes_late,
                                               .has_bias = tensors_.bias != nullptr,
                                               .output = output_,
                                               .out_rows = word_of(partition_.whole.rows),

@@ -62,7 +62,8 @@ ProductPrecision::ProductPrecision(const Op& op, DType left, DType right)
   cuts_operands = left_cut + right_cut > 0x1p-8;
   constexpr double kGroupRounding = 7.5 * 0x1p-11;
   constexpr double kFourthPhase = 0x1p-10;
-  per_product = kGroupRounding + (phases == 3 ? kFourthPhase : 0) + (cuts_operands ? 0 : left_cut + right_cut);
+  const bool may_be_hifi3 = op.compute.math_fidelity.value_or(Fidelity::HiFi3) == Fidelity::HiFi3;
+  per_product = kGroupRounding + (may_be_hifi3 ? kFourthPhase : 0) + (cuts_operands ? 0 : left_cut + right_cut);
 }
 
 template <class T>

@@ -95,10 +95,10 @@ std::string render_problems(const Json& report, const Painter& paint) {
   for (const Json& finding : report["findings"]) {
     const std::string severity = text_of(finding, "severity");
     const Colour colour = severity == "error" ? Colour::Red : severity == "warning" ? Colour::Yellow : Colour::Dim;
-    text +=
-        fmt::format("{} {} {} [{}]\n",
-                    paint(fmt::format("{}:{}:", text_of(finding, "file"), finding["line"].get<int>()), Colour::Bold),
-                    paint(severity + ":", colour), paint(text_of(finding, "message")), text_of(finding, "rule"));
+    const std::string file = text_of(finding, "file");
+    if (!file.empty()) text += paint(fmt::format("{}:{}:", file, finding["line"].get<int>()), Colour::Bold) + " ";
+    text += fmt::format("{} {} [{}]\n", paint(severity + ":", colour), paint(text_of(finding, "message")),
+                        text_of(finding, "rule"));
   }
   for (const Json& step : report["steps"]) {
     const Status status = status_of(step);

@@ -70,6 +70,7 @@ struct WriterArgs {
   Blocking blocking;
   uint32_t last_tile_rows;  // how many rows of the last right tile lie within K
   uint32_t keeps_right;     // the buffer holds all the right blocks, so they are fetched once
+  uint32_t writes_late;     // an output block waits in its buffer until the next one's first K blocks are fetched
   uint32_t has_bias;
   Output output;
   uint32_t out_rows;

@@ -67,15 +67,11 @@ class Gatherer {
     while (pixels > 0) {
       const Segment segment = *cursor.segment;
       const uint32_t count = clipped(cursor.done, pixels, segment.pixels);
-      uint32_t source = window_row + segment.offset + cursor.done * args_.pixel_step;
-      const uint32_t end = target + count * args_.row_bytes;
-      if (args_.reads == 1) {
-#pragma GCC unroll 4
-        for (; target != end; target += args_.row_bytes, source += args_.pixel_step)
-          noc_async_read_one_packet_with_state(source, target);
-      } else {
-        for (; target != end; target += args_.row_bytes, source += args_.pixel_step) gather_taps(source, target);
+      const uint32_t source = window_row + segment.offset + cursor.done * args_.pixel_step;
+      for (uint32_t tap = 0; tap < args_.reads; ++tap) {
+        read_pixels(source + tap * args_.read_step, target + tap * args_.read_bytes, count);
       }
+      target += count * args_.row_bytes;
       pixels -= count;
       cursor.done += count;
       if (cursor.done == segment.pixels) cursor = {cursor.segment + 1, 0};
@@ -83,9 +79,14 @@ class Gatherer {
     return cursor;
   }
 
-  FORCE_INLINE void gather_taps(uint32_t source, uint32_t target) const {
-    for (uint32_t tap = 0; tap < args_.reads; ++tap, source += args_.read_step, target += args_.read_bytes) {
-      noc_async_read_one_packet_with_state(source, target);
+  // This loop sets the pace where pixels are small, so all that it needs is in registers.
+  FORCE_INLINE void read_pixels(uint32_t source, uint32_t target, uint32_t pixels) const {
+    const uint32_t node = get_noc_addr(0) >> 32;
+    const uint32_t flags = tilesim::noc_flags(noc_index, NOC_UNICAST_WRITE_VC) | tilesim::abi::kNocWithState;
+    const uint32_t bytes = args_.read_bytes, source_step = args_.pixel_step, target_step = args_.row_bytes;
+#pragma GCC unroll 4
+    for (; pixels > 0; --pixels, source += source_step, target += target_step) {
+      tilesim::noc_read(get_noc_addr_helper(node, source), target, bytes, flags);
     }
   }
 

@@ -37,9 +37,11 @@ class Writer {
       if (block.columns == 0) return;
       bring_right(block, is_first || !args_.keeps_right);
       if (args_.has_bias && (is_first || args_.blocking.blocks_across > 1)) bring_bias(block, is_first);
-      if (args_.output == Output::ThroughWriter) write(block);
+      if (args_.output == Output::ThroughWriter) unwritten_ = block;
+      if (!args_.writes_late) write_unwritten();
       is_first = false;
     });
+    write_unwritten();
     blocks_.finish();
   }
 
@@ -63,6 +65,8 @@ class Writer {
           clear_rows_from(args_.last_tile_rows, address + (depth - 1) * row_bytes, block.columns);
         }
       });
+      // With two K blocks in the buffer, the last output block is complete and the compute kernel has work for a while.
+      if (k > 0 || depth == blocking.total_depth) write_unwritten();
     }
   }
 
@@ -83,7 +87,10 @@ class Writer {
     cb_push_back(kZeroTile, 1);
   }
 
-  void write(const Block& block) {
+  void write_unwritten() {
+    if (unwritten_.rows == 0) return;
+    const Block block = unwritten_;
+    unwritten_.rows = 0;
     const uint32_t pages = args_.blocking.subblock_rows * args_.blocking.subblock_columns;
     const uint32_t first_row = block.batch * args_.out_rows + share_.first_row + block.row;
     for_each_subblock(args_.blocking, block, [&](uint32_t row, uint32_t column, uint32_t rows, uint32_t columns) {
@@ -92,7 +99,7 @@ class Writer {
       for (uint32_t address = get_read_ptr(kOut); rows > 0; --rows, page += args_.out_columns) {
         for (uint32_t i = 0; i < columns; ++i, address += out_.page_bytes()) out_.write_page(page + i, address);
       }
-      noc_async_write_barrier();
+      noc_async_writes_flushed();
       cb_pop_front(kOut, pages);
     });
   }
@@ -102,6 +109,7 @@ class Writer {
   const AnyTensor out_;
   const Share share_;
   SharedBlocks blocks_;
+  Block unwritten_{};
 };
 
 }  // namespace
