@@ -82,6 +82,7 @@ unpack:
 math:
   dst_tiles: 16                     # ISA
   product_cycles: 18.6              # fit: the GEMM report, all cores at work; ISA: 16; CARD: 17 on one core
+  structured_sparsity: "off"        # ISA: no chip has it
   elementwise_cycles: 8             # ISA: 128 values an instruction
   reduce_cycles: 16                 # ISA: a pooling instruction, and a transpose, for each face
   call_cycles: 12                   # fit

@@ -77,6 +77,13 @@ constexpr uint32_t tile_bytes(DataFormat format) {
   return kTileValues * value_bits(format) / 8 + (is_block_float(format) ? kBlockExponentBytes : 0);
 }
 
+// An N:M tile starts with a word for each row, whose bits mark the columns that it keeps. Each row's values follow,
+// with room for `row_values` of them.
+inline constexpr uint32_t kStructuredMaskBytes = kTileSide * sizeof(uint32_t);
+constexpr uint32_t structured_tile_bytes(DataFormat format, uint32_t row_values) {
+  return kStructuredMaskBytes + kTileSide * row_values * value_bits(format) / 8;
+}
+
 // A tile is stored as four row-major 16x16 faces: top left, top right, bottom left, bottom right.
 constexpr uint32_t tile_index(uint32_t row, uint32_t column) {
   return (row / kFaceSide * 2 + column / kFaceSide) * kFaceValues + row % kFaceSide * kFaceSide + column % kFaceSide;

@@ -68,6 +68,8 @@ enum class Trap : uint8_t {
   PackReduceMask,  // (ReduceDim whose result alone is kept, or ReduceDim::None)
   Pack,            // (dst, cb, page or kNextPage)
   PackUntilize,    // (dst, cb, byte offset from the write pointer, bytes between rows, rows, columns)
+  // A what-if that no chip has: see structured_tile_bytes().
+  UnpackStructured,  // (cb, N, M): matmuls find that buffer's tiles compressed
   Count,
 };
 

@@ -90,8 +90,9 @@ struct UnpackConfig {
 };
 
 struct MathConfig {
-  std::int64_t dst_tiles = 0;  // of 16-bit values, both halves
-  double product_cycles = 0;   // per fidelity phase
+  std::int64_t dst_tiles = 0;       // of 16-bit values, both halves
+  double product_cycles = 0;        // per fidelity phase
+  std::string structured_sparsity;  // "off" or "on"
   double elementwise_cycles = 0;
   double reduce_cycles = 0;
   Cycle call_cycles = 0;

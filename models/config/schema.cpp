@@ -108,6 +108,7 @@ void add_unpack(KeyList& list, UnpackConfig& unpack) {
 void add_math(KeyList& list, MathConfig& math) {
   list.add("math.dst_tiles", &math.dst_tiles, "16-bit tiles", 16, 128, "size of Dst, both halves");
   list.rate("math.product_cycles", math.product_cycles, "cycles", "a 32x32x32 product, for each fidelity phase");
+  list.choice("math.structured_sparsity", math.structured_sparsity, {"off", "on"}, "what if the matrix unit took N:M sparse tiles, in N/M of the cycles");
   list.rate("math.elementwise_cycles", math.elementwise_cycles, "cycles", "a tile's copy, sum, or phase of a multiply");
   list.rate("math.reduce_cycles", math.reduce_cycles, "cycles", "a tile's reduction, for each fidelity phase");
   list.cycles("math.call_cycles", math.call_cycles, "for the processor to issue a call", 1);

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
@@ -56,6 +57,12 @@ class Draft {
 };
 
 }  // namespace
+
+std::string extension_of(const std::string& path) {
+  std::string extension = fs::path(path).extension();
+  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return extension;
+}
 
 std::string read_text_file(const std::string& path, std::int64_t max_bytes) {
   std::ifstream file(path, std::ios::binary);

@@ -11,6 +11,9 @@ namespace tilesim {
 
 inline constexpr std::int64_t kMaxTextFileBytes = std::int64_t{256} << 20;
 
+// In lower case, with its dot.
+std::string extension_of(const std::string& path);
+
 // Without a UTF-8 byte-order mark, and with every line ending as '\n'. Throws bad_input naming the file.
 std::string read_text_file(const std::string& path, std::int64_t max_bytes = kMaxTextFileBytes);
 

@@ -31,6 +31,7 @@ struct Unpack {
   abi::DataFormat format{};
   OperandRole role = OperandRole::Source;
   bool transposed = false;
+  std::uint8_t row_values = 0;  // not zero: the source is an N:M tile with room for this many in a row
 };
 
 // Takes one operand.

@@ -1,6 +1,7 @@
 #include "models/numerics/unpacker.hpp"
 
 #include <cstring>
+#include <utility>
 
 #include "models/interface/error.hpp"
 #include "models/numerics/float_word.hpp"
@@ -136,7 +137,30 @@ namespace tilesim::numerics {
 
 HWY_EXPORT(widen_tile);
 
+namespace {
+
+// Spreads an N:M tile's rows out, and unpacks them as row-major ones.
+Operand unpack_structured(Unpack command, const DatapathMode& mode) {
+  const std::size_t bytes = abi::value_bits(command.format) / 8, room = std::exchange(command.row_values, 0);
+  TileWords spread{};
+  auto* rows = reinterpret_cast<std::byte*>(spread.data());
+  for (std::size_t row = 0; row < abi::kTileSide; ++row) {
+    std::uint32_t mask = 0;
+    std::memcpy(&mask, command.source + row * sizeof mask, sizeof mask);
+    const std::byte* values = command.source + abi::kStructuredMaskBytes + row * room * bytes;
+    for (std::size_t i = 0; i < room && mask != 0; ++i, mask &= mask - 1) {
+      std::memcpy(rows + (row * abi::kTileSide + std::countr_zero(mask)) * bytes, values + i * bytes, bytes);
+    }
+  }
+  command.source = rows;
+  command.row_bytes = abi::kTileSide * bytes;
+  return unpack(command, mode);
+}
+
+}  // namespace
+
 Operand unpack(const Unpack& command, const DatapathMode& mode) {
+  if (command.row_values != 0) return unpack_structured(command, mode);
   TileBuffer words = take_tile();
   const OperandKind kind = HWY_DYNAMIC_DISPATCH(widen_tile)(command, mode, *words);
   if (!command.transposed) return {std::move(words), kind};

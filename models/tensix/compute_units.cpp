@@ -9,6 +9,7 @@ void ComputeUnits::configure(const ComputeConfig& own, const std::vector<CbLaunc
   dst_capacity = chip.dst_capacity(own.fp32_dest_acc_en, own.dst_full_sync_en);
   dst_tiles = chip.dst_capacity(own.fp32_dest_acc_en, true);
   unpack_formats = {};
+  structured_row_values = 0;
   src = DoubleBuffer<Operands>();
   dst = DoubleBuffer<Cycle>(own.dst_full_sync_en ? 1 : 2);
   packed = 0;

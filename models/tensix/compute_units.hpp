@@ -63,7 +63,8 @@ struct Operands {
   bool straight_to_dst = false;
   std::uint16_t columns = 1;
   std::uint16_t rows = 1;
-  Cycle cycles = 0;  // of unpacking
+  float work_share = 1;  // N/M of a product with a structured tile
+  Cycle cycles = 0;      // of unpacking
   Cycle first_ready = 0;
   Cycle last_ready = 0;
 };
@@ -73,6 +74,7 @@ struct Latched {
   DataFormat format = DataFormat::Invalid;
   std::uint32_t bytes = 0;
   Cycle cycles = 0;
+  std::uint8_t row_values = 0;  // of an N:M tile
 };
 
 struct ComputeUnits {
@@ -112,6 +114,8 @@ struct ComputeUnits {
 
   Timeline unpacker;
   std::array<Latched, 2> unpack_formats;  // SrcA, SrcB
+  std::uint32_t structured_cb = 0;
+  std::uint8_t structured_row_values = 0;  // zero while no buffer holds N:M tiles
   DoubleBuffer<Operands> src;
   Timeline math;
   DoubleBuffer<Cycle> dst;  // holds the time of the commit

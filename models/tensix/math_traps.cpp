@@ -95,7 +95,7 @@ bool matmul(Call call) {
     fault("dst-index", "multiplies into Dst tiles {} to {}, but a kernel has {}; use a smaller block", call[0],
           call[0] + tiles - 1, call.core().compute.dst_capacity);
   }
-  const double product = phases(call) * call.config().math.product_cycles;
+  const double product = phases(call) * call.config().math.product_cycles * operands->work_share;
   Timeline& math = call.core().compute.math;
   math.hold_until(math.idle_time() + call.config().unpack.matmul_switch_cycles);
   return compute(call, *operands, command, tiles * product, product);

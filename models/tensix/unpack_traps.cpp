@@ -52,7 +52,8 @@ void unpack_tile(Call call, const Latched& format, std::uint32_t cb, std::uint32
                  OperandRole role = OperandRole::Source, bool transposed = false) {
   ComputeUnits& units = call.core().compute;
   const std::byte* source = call.hart.l1_range({Accessor::Unpacker, false, page_address(call, cb, page), format.bytes});
-  if (units.moves_data) units.datapath.submit(numerics::Unpack{source, 0, format.format, role, transposed});
+  if (units.moves_data)
+    units.datapath.submit(numerics::Unpack{source, 0, format.format, role, transposed, format.row_values});
 }
 
 bool await_src(Call call) {
@@ -140,6 +141,29 @@ bool unpack_pair(Call call, ComputeOp op) {
 bool unpack_binary(Call call) { return unpack_pair(call, ComputeOp::Binary); }
 bool unpack_reduce(Call call) { return unpack_pair(call, ComputeOp::Reduce); }
 
+bool mark_structured(Call call) {
+  const std::uint32_t n = call[1], m = call[2];
+  if (call.config().math.structured_sparsity != "on") {
+    fault("bad-argument", "asks for N:M tiles, which this matrix unit lacks; try --set math.structured_sparsity=on");
+  }
+  if (n == 0 || n > m || abi::kTileSide % m != 0)
+    fault("bad-argument", "asks for {}:{} tiles; N must be from 1 to M, and M divide 32", n, m);
+  call.core().compute.structured_cb = call.cb(0);
+  call.core().compute.structured_row_values = abi::kTileSide / m * n;
+  return call.took(call.config().unpack.init_cycles);
+}
+
+// An N:M tile is smaller, and passes through the unpacker as much faster.
+Latched matmul_operand(Call call, std::size_t src, std::uint32_t cb) {
+  const ComputeUnits& units = call.core().compute;
+  const Latched& whole = latched(call, src);
+  if (units.structured_row_values == 0 || cb != units.structured_cb) return whole;
+  if (abi::is_block_float(whole.format))
+    fault("bad-format", "takes CB {} as N:M tiles, but block floats have no such form", cb);
+  const std::uint32_t bytes = abi::structured_tile_bytes(whole.format, units.structured_row_values);
+  return {whole.format, bytes, ceil_div(whole.cycles * bytes, whole.bytes), units.structured_row_values};
+}
+
 bool unpack_matmul(Call call) {
   if (!await_src(call)) return false;
   const std::uint32_t left_cb = call.cb(0), right_cb = call.cb(2), columns = call[4], rows = call[5];
@@ -148,7 +172,8 @@ bool unpack_matmul(Call call) {
     fault("dst-index", "multiplies into a block of {}x{} tiles, but Dst has room for {}; use a smaller block", rows,
           columns, call.core().compute.dst_capacity);
   }
-  const Latched &left = latched(call, kSrcB), &right = latched(call, kSrcA);
+  const Latched left = matmul_operand(call, kSrcB, left_cb), right = matmul_operand(call, kSrcA, right_cb);
+  const int kept = std::max(left.row_values, right.row_values);
   for (std::uint32_t row = 0; row < rows; ++row)
     unpack_tile(call, left, left_cb, call[1] + row * call[6], OperandRole::MatmulLeft);
   for (std::uint32_t column = 0; column < columns; ++column) {
@@ -156,7 +181,8 @@ bool unpack_matmul(Call call) {
   }
   const Operands operands{.op = ComputeOp::Matmul,
                           .columns = static_cast<std::uint16_t>(columns),
-                          .rows = static_cast<std::uint16_t>(rows)};
+                          .rows = static_cast<std::uint16_t>(rows),
+                          .work_share = kept == 0 ? 1 : static_cast<float>(kept) / abi::kTileSide};
   const double rate = call.config().unpack.matmul_bytes_per_cycle;
   const auto cycles_of = [&](const Latched& format) {
     return std::max(format.cycles, whole_cycles(format.bytes / rate));
@@ -175,6 +201,7 @@ void add_unpack_traps(TrapTable& table) {
   table[Trap::UnpackBinary] = handler<unpack_binary>;
   table[Trap::UnpackReduce] = handler<unpack_reduce>;
   table[Trap::UnpackMatmul] = handler<unpack_matmul>;
+  table[Trap::UnpackStructured] = handler<mark_structured>;
 }
 
 }  // namespace tilesim

@@ -13,6 +13,7 @@ void add_run_command(CLI::App& app, Status& status);
 void add_sweep_command(CLI::App& app, Status& status);
 void add_lower_command(CLI::App& app, Status& status);
 void add_diff_command(CLI::App& app, Status& status);
+void add_formats_command(CLI::App& app, Status& status);
 void add_config_command(CLI::App& app);
 void add_compile_command(CLI::App& app);
 

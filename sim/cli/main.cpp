@@ -37,6 +37,7 @@ int run_command(int argc, char** argv) {
   add_sweep_command(app, status);
   add_lower_command(app, status);
   add_diff_command(app, status);
+  add_formats_command(app, status);
   add_compile_command(app);
   add_config_command(app);
   try {

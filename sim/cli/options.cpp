@@ -47,10 +47,16 @@ ConfigOverrides ChipOptions::overrides() const {
   return pairs;
 }
 
-void WorkloadOptions::add_to(CLI::App& command) {
+void add_host_options(CLI::App& command, RunOptions& run) {
   constexpr int kMostJobs = 4096;
-  chip.add_to(command);
   run.jobs = host_cores();
+  command.add_option("--jobs", run.jobs, "Host cores to use (default: all)")
+      ->check(CLI::Range(1, kMostJobs).description(""));
+  command.add_option("--seed", run.seed, "Seed of generated data");
+}
+
+void WorkloadOptions::add_to(CLI::App& command) {
+  chip.add_to(command);
   add_repeatable(command, "--input", inputs, "NAME=FILE",
                  "Data for a tensor (.npy, .mtx); MLIR arguments are arg0, arg1, ...");
   command.add_flag("--timing-only", run.timing_only, "Move no tensor data; the cycles are the same");
@@ -66,9 +72,8 @@ void WorkloadOptions::add_to(CLI::App& command) {
   command.add_option("--lines", lines, "Run some lines of a table")->type_name("A-B");
   add_repeatable(command, "--shape", shapes, "NAME=64x64", "Sizes of an MLIR argument that has '?' dimensions");
   add_repeatable(command, "--bind", bindings, "NAME=VALUE", "The value of a symbol that the data does not decide");
-  command.add_option("--jobs", run.jobs, "Host cores to use (default: all)")
-      ->check(CLI::Range(1, kMostJobs).description(""));
-  command.add_option("--seed", run.seed, "Seed of generated data");
+  add_repeatable(command, "--density", densities, "NAME=0.01", "The share of a tensor's seeded data that is not zero");
+  add_host_options(command, run);
   command.add_flag_callback(
       "--no-run-ahead", [this] { run.run_ahead = false; }, "Keep every hart in step: slower, with the same cycles");
 }
@@ -94,6 +99,12 @@ ReadOptions WorkloadOptions::read_options() const {
     const std::vector<std::int64_t> value = numbers_in(text, ',');
     if (value.size() != 1) throw bad_input("--bind '{}' must give a whole number", binding);
     options.bindings[name] = value[0];
+  }
+  for (const std::string& density : densities) {
+    const auto [name, text] = split_assignment(density, "--density");
+    double& share = options.densities[name];
+    if (!CLI::detail::lexical_cast(text, share) || !(share >= 0 && share <= 1))
+      throw bad_input("--density '{}' must give a number from 0 to 1", density);
   }
   if (!lines.empty()) {
     const std::vector<std::int64_t> ends = numbers_in(lines, '-');

@@ -25,11 +25,14 @@ struct ChipOptions {
   ChipConfig load() const { return load_config(config, overrides()); }
 };
 
+// --jobs and --seed.
+void add_host_options(CLI::App& command, RunOptions& run);
+
 // All that decides what a workload's run gives.
 struct WorkloadOptions {
   ChipOptions chip;
   RunOptions run;
-  std::vector<std::string> inputs, shapes, bindings;
+  std::vector<std::string> inputs, shapes, bindings, densities;
   std::string function, lines;
 
   void add_to(CLI::App& command);

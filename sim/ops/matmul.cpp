@@ -97,20 +97,6 @@ Turns left_turns(const Partition& partition, const BlockPlan& plan, const Matrix
 MatmulShape shape_of(const Op& op, const InputSpecs& inputs) { return matmul_shape(op, shapes_of(inputs)); }
 MatmulShape shape_of(const Lowering& lowering) { return matmul_shape(lowering.op(), shapes_of(lowering.inputs())); }
 
-const DeviceTensor& transposed(Lowering& lowering, const DeviceTensor& tensor) {
-  TensorSpec spec{tensor.spec.shape, tensor.spec.dtype};
-  if (spec.shape.size() == 1)
-    return as_spec(lowering, tensor, {{spec.shape[0], 1}, is_block_float(spec.dtype) ? DType::Bf16 : spec.dtype});
-  // A block float's values would lose bits to their new neighbours.
-  if (is_block_float(spec.dtype)) spec.dtype = DType::Bf16;
-  const DeviceTensor& source = spec.dtype == tensor.spec.dtype ? tensor : as_spec(lowering, tensor, spec);
-  std::iter_swap(spec.shape.end() - 1, spec.shape.end() - 2);
-  const DeviceTensor& result = lowering.temporary("transposed", spec);
-  lowering.run({.name = "transpose", .attributes = {{"dim0", std::int64_t{-2}}, {"dim1", std::int64_t{-1}}}}, {&source},
-               result);
-  return result;
-}
-
 std::vector<block_product::BatchDim> batch_dims(const MatmulShape& shape, const Shape& strides,
                                                 std::int64_t matrix_pages) {
   std::vector<block_product::BatchDim> dims;
@@ -180,6 +166,20 @@ void lower(Lowering& lowering) {
 }
 
 }  // namespace
+
+const DeviceTensor& transposed(Lowering& lowering, const DeviceTensor& tensor) {
+  TensorSpec spec{tensor.spec.shape, tensor.spec.dtype};
+  if (spec.shape.size() == 1)
+    return as_spec(lowering, tensor, {{spec.shape[0], 1}, is_block_float(spec.dtype) ? DType::Bf16 : spec.dtype});
+  // A block float's values would lose bits to their new neighbours.
+  if (is_block_float(spec.dtype)) spec.dtype = DType::Bf16;
+  const DeviceTensor& source = spec.dtype == tensor.spec.dtype ? tensor : as_spec(lowering, tensor, spec);
+  std::iter_swap(spec.shape.end() - 1, spec.shape.end() - 2);
+  const DeviceTensor& result = lowering.temporary("transposed", spec);
+  lowering.run({.name = "transpose", .attributes = {{"dim0", std::int64_t{-2}}, {"dim1", std::int64_t{-1}}}}, {&source},
+               result);
+  return result;
+}
 
 void launch_matmul(Lowering& lowering, Product product, const OutputExtent& extent, const MatrixOperand& left,
                    const ProductTensors& tensors) {

@@ -14,13 +14,6 @@ namespace {
 
 bool is_packable(DType dtype) { return dtype == DType::Bf16 || dtype == DType::F32 || is_block_float(dtype); }
 
-// Integer sums saturate in Dst, so they go there only if they cannot grow that far.
-bool suits_matrix_unit(DType left, DType right, std::int64_t depth) {
-  if (is_float(left)) return left != DType::F64 && right != DType::F64;
-  const auto largest = [](DType dtype) { return dtype == DType::I8 ? 128 : dtype == DType::U8 ? 255 : INT32_MAX; };
-  return depth <= INT32_MAX / largest(left) / largest(right) && value_bits(left) == 8 && value_bits(right) == 8;
-}
-
 // With a 32-bit Dst, the fourth phase leaves the fine bits that set off Wormhole's fault about once in 40,000 tile
 // products. Beyond a few hundred of them, that outweighs the 2^-12 or so that the phase adds.
 bool risks_renormalisation_fault(const Lowering& lowering, const Product& product) {
@@ -30,11 +23,6 @@ bool risks_renormalisation_fault(const Lowering& lowering, const Product& produc
   for (const DeviceTensor* input : lowering.inputs()) inputs.push_back(input->spec);
   return find_op(lowering.op().name).multiply_adds(lowering.op(), inputs, lowering.output().spec.shape) >
          kFewMultiplyAdds;
-}
-
-std::string engine_of(const Product& product) {
-  if (product.left != DataFormat::Float32 && product.right != DataFormat::Float32) return "matrix";
-  return product.compute.fp32_dest_acc_en ? "matrix (tf32)" : product.is_all_f32() ? "matrix (f16)" : "matrix (bf16)";
 }
 
 // Sums wrap in the output's own type, and the bias and activation then apply in that.
@@ -101,19 +89,34 @@ DataProfile product_data(const InputSpecs& inputs, std::size_t index, std::int64
   return {.low = -bound, .high = bound};
 }
 
+// Integer sums saturate in Dst, so they go there only if they cannot grow that far.
+bool suits_matrix_unit(DType left, DType right, std::int64_t depth) {
+  if (is_float(left)) return left != DType::F64 && right != DType::F64;
+  const auto largest = [](DType dtype) { return dtype == DType::I8 ? 128 : dtype == DType::U8 ? 255 : INT32_MAX; };
+  return depth <= INT32_MAX / largest(left) / largest(right) && value_bits(left) == 8 && value_bits(right) == 8;
+}
+
+std::string product_engine(const Lowering& lowering, bool on_matrix) {
+  if (!on_matrix) return "riscv";
+  const Product product = product_of(lowering);
+  if (product.left != DataFormat::Float32 && product.right != DataFormat::Float32) return "matrix";
+  return product.compute.fp32_dest_acc_en ? "matrix (tf32)" : product.is_all_f32() ? "matrix (f16)" : "matrix (bf16)";
+}
+
+void lower_product_in_steps(Lowering& lowering, bool on_matrix) {
+  const DType floats = on_matrix ? DType::F32 : DType::F64;
+  lower_in_steps(lowering, is_float(lowering.input(0).spec.dtype) ? floats : integer_working_dtype(lowering));
+}
+
 void lower_product(Lowering& lowering, std::int64_t depth, bool bias_is_a_row, void (*on_matrix_unit)(Lowering&)) {
   const DType left = lowering.input(0).spec.dtype;
-  const DType right = lowering.input(1).spec.dtype;
-  const bool on_matrix = suits_matrix_unit(left, right, depth);
+  const bool on_matrix = suits_matrix_unit(left, lowering.input(1).spec.dtype, depth);
   const bool has_bias = lowering.inputs().size() > 2;
   const bool fuses = on_matrix && is_float(left) && (bias_is_a_row || !has_bias);
-  lowering.set_engine(on_matrix ? engine_of(product_of(lowering)) : "riscv");
-  if (!fuses && (has_bias || lowering.op().attributes.has("activation"))) {
-    return lower_in_steps(lowering,
-                          is_float(left) ? (on_matrix ? DType::F32 : DType::F64) : integer_working_dtype(lowering));
-  }
-  if (!on_matrix) return lower_product_on_riscv(lowering);
-  on_matrix_unit(lowering);
+  lowering.set_engine(product_engine(lowering, on_matrix));
+  if (!fuses && (has_bias || lowering.op().attributes.has("activation")))
+    return lower_product_in_steps(lowering, on_matrix);
+  (on_matrix ? on_matrix_unit : lower_product_on_riscv)(lowering);
 }
 
 DType operand_dtype(DType dtype) { return dtype == DType::F16 ? DType::F32 : dtype == DType::I8 ? DType::U16 : dtype; }

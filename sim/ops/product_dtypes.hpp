@@ -16,6 +16,11 @@ DType product_dtype(const Op& op, const InputSpecs& inputs);
 // Seeded operands whose sums of `depth` products stay about as large as the first operand's values.
 DataProfile product_data(const InputSpecs& inputs, std::size_t index, std::int64_t depth);
 
+bool suits_matrix_unit(DType left, DType right, std::int64_t depth);
+std::string product_engine(const Lowering& lowering, bool on_matrix);
+// Runs the bare product, its bias and its activation as ops of their own.
+void lower_product_in_steps(Lowering& lowering, bool on_matrix);
+
 // Calls `on_matrix_unit` if that can do the whole op. Otherwise the product goes to the RISC-V cores, or the bias and
 // activation are run as ops of their own around a bare product.
 void lower_product(Lowering& lowering, std::int64_t depth, bool bias_is_a_row, void (*on_matrix_unit)(Lowering&));

@@ -10,10 +10,6 @@ namespace {
 
 using namespace block_product;
 
-void append(Arguments& arguments, const Arguments& more) {
-  arguments.insert(arguments.end(), more.begin(), more.end());
-}
-
 class ProductProgram {
  public:
   ProductProgram(Lowering& lowering, const Product& product, const Partition& partition, const BlockPlan& plan,

@@ -30,6 +30,11 @@ CoreRanges cores_of(const WorkShares& shares);
 
 constexpr std::uint32_t word_of(std::int64_t value) { return static_cast<std::uint32_t>(value); }
 
+inline std::uint32_t word(std::int64_t value) { return static_cast<std::uint32_t>(value); }
+inline void append(Arguments& arguments, const Arguments& more) {
+  arguments.insert(arguments.end(), more.begin(), more.end());
+}
+
 // Appends a struct of 32-bit fields, which the kernel reads back as the same struct.
 template <class Struct>
 void append_words(Arguments& arguments, const Struct& fields) {

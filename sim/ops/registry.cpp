@@ -14,6 +14,7 @@ void add_layout_ops(OpDefinitions& ops);
 void add_matmul_ops(OpDefinitions& ops);
 void add_pool_ops(OpDefinitions& ops);
 void accept_flattened_images(OpDefinitions& ops);
+void accept_sparse_inputs(OpDefinitions& ops);
 
 const OpDefinitions& all_ops() {
   static const OpDefinitions kOps = [] {
@@ -28,6 +29,7 @@ const OpDefinitions& all_ops() {
     add_matmul_ops(ops);
     add_pool_ops(ops);
     accept_flattened_images(ops);
+    accept_sparse_inputs(ops);
     return ops;
   }();
   return kOps;

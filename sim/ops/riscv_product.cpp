@@ -79,8 +79,6 @@ Product conv_product(Lowering& lowering) {
   return {&as_spec(lowering, images, rows_of(images.spec.shape, dtype)), filters, shape};
 }
 
-std::uint32_t word(std::int64_t value) { return static_cast<std::uint32_t>(value); }
-
 args::ScalarWindow window_of(const ConvAxis& axis) {
   return {word(axis.size),   word(axis.outputs()), word(axis.taps),
           word(axis.stride), word(axis.dilation),  word(axis.before)};

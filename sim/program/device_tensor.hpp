@@ -10,12 +10,16 @@
 
 namespace tilesim {
 
+struct SparseTensor;
+
 struct DeviceTensor {
   std::string name;
   TensorSpec spec;
   PageLayout layout;
   std::uint32_t address = 0;     // the same in every bank
   std::vector<std::byte*> host;  // the host's way in: that address in each bank
+  // A sparse tensor has no pages of its own.
+  std::shared_ptr<const SparseTensor> sparse;
 
   std::byte* page(std::int64_t index) const {
     const PageLayout::Place place = layout.locate(index);

@@ -5,6 +5,7 @@
 #include "models/interface/error.hpp"
 #include "models/interface/simd.hpp"
 #include "sim/program/block_float_codec.hpp"
+#include "sim/program/sparse_tensor.hpp"
 #include "sim/program/value_codecs.hpp"
 
 namespace tilesim {
@@ -199,6 +200,7 @@ HostTensor read_tensor(const DeviceTensor& tensor) {
 }
 
 void read_window(const DeviceTensor& tensor, const Window& window, HostValues& values) {
+  if (tensor.sparse) return read_window(tensor.sparse->entries, window, values);
   resize_values(values, tensor.spec.dtype, window.size());
   if (is_block_float(tensor.spec.dtype)) return read_block_floats(tensor, window, hold<float>(values).data());
   with_codec(tensor.spec.dtype,

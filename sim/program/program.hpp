@@ -15,6 +15,8 @@
 
 namespace tilesim {
 
+struct SparseEntries;
+
 // What a tensor must hold once the last step that uses it has run.
 struct Expectation {
   std::string file;
@@ -34,7 +36,9 @@ struct TensorDeclaration {
   std::string file;
   std::optional<Scalar> fill;
   std::shared_ptr<const HostTensor> constant;
-  std::optional<DataProfile> profile;  // left out, the op that reads it decides
+  std::shared_ptr<const SparseEntries> entries;  // a constant with an encoding, given as its non-zeros
+  std::optional<double> density;                 // of seeded data
+  std::optional<DataProfile> profile;            // left out, the op that reads it decides
 
   Padding padding = Padding::Poison;  // beside a file's values
 
@@ -44,7 +48,7 @@ struct TensorDeclaration {
   std::optional<Expectation> expect;
   SourceLine where;
 
-  bool has_data() const { return !file.empty() || fill || constant; }
+  bool has_data() const { return !file.empty() || fill || constant || entries; }
 };
 
 struct Step {

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,6 +54,8 @@ struct ShardRequest {
   bool operator==(const ShardRequest&) const = default;
 };
 
+struct SparseEncoding;
+
 struct TensorSpec {
   Shape shape;
   DType dtype = DType::Bf16;
@@ -64,6 +67,8 @@ struct TensorSpec {
   // Tiled only: all leading dimensions are collapsed into rows before these are padded to 32, as older op-trace
   // tables state. Hardware pads each matrix.
   bool collapsed = false;
+  // Set for a sparse tensor, which has level arrays in place of a layout.
+  std::shared_ptr<const SparseEncoding> encoding;
 
   bool is_sharded() const { return memory != Memory::Dram && memory != Memory::L1; }
   // Every tensor is also a table of rows: its last dimension by all the others.

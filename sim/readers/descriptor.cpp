@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
+#include <utility>
 
+#include "sim/readers/data_file.hpp"
 #include "sim/readers/descriptor_fields.hpp"
+#include "sim/readers/sparse_types.hpp"
 
 namespace tilesim {
 namespace {
@@ -149,8 +152,8 @@ void read_placement(const Field& field, TensorDeclaration& tensor) {
 
 TensorDeclaration read_tensor_declaration(const Field& field) {
   field.allow_only({"shape", "dtype", "layout", "memory", "shard_cores", "shard_shape", "shard_orientation",
-                    "page_size", "collapsed", "file", "fill", "expect", "atol", "pcc", "padding", "view_of",
-                    "address"});
+                    "page_size", "collapsed", "file", "fill", "expect", "atol", "pcc", "padding", "view_of", "address",
+                    "encoding", "density"});
   TensorDeclaration tensor{.name = field.key(),
                            .has_shape = field.find("shape") != nullptr,
                            .has_dtype = field.find("dtype") != nullptr,
@@ -174,12 +177,52 @@ TensorDeclaration read_tensor_declaration(const Field& field) {
                   : fill->as_flag()  ? Scalar(std::int64_t{fill->flag()})
                                      : Scalar(fill->number());
   }
+  if (const Field* density = field.find("density")) {
+    tensor.density = density->number();
+    if (!(*tensor.density >= 0 && *tensor.density <= 1)) throw density->mismatch("from 0 to 1");
+    if (tensor.has_data())
+      throw density->error("tensor '{}' has data, and 'density' is for seeded data; keep one", tensor.name);
+  }
   if (const Field* expect = field.find("expect")) {
     read_limits(field, tensor.expect.emplace(read_expectation(*expect)));
   } else if (field.find("atol") || field.find("pcc")) {
     throw field.error("tensor '{}' has 'atol' or 'pcc' but no 'expect' for them to apply to", tensor.name);
   }
   return tensor;
+}
+
+// Its levels need the tensor's shape, which its file may have to give.
+void read_encoding(const Field& field, const ReadOptions& options, TensorDeclaration& tensor) try {
+  if (field.kind() == Field::Kind::Null)
+    throw bad_input("'encoding' is empty; put it in quotes, since '#' starts a comment in YAML");
+  if (!tensor.view_of.empty() || tensor.address)
+    throw bad_input("a tensor with an 'encoding' has no 'view_of' or 'address'");
+  const std::string& file = options.inputs.contains(tensor.name) ? options.inputs.at(tensor.name) : tensor.file;
+  if (!tensor.has_shape && file.empty()) {
+    throw not_modelled(
+        "tensor '{}' has an 'encoding' but no 'shape' or 'file'; an input needs one, and a sparse output is not "
+        "modelled",
+        tensor.name);
+  }
+  if (!std::exchange(tensor.has_shape, true)) tensor.spec.shape = read_data_shape(file);
+  apply_encoding(field.text(), options.bindings, tensor.spec);
+} catch (const Error& error) {
+  throw error.at(field.where());
+}
+
+void read_tensors(const Field& tensors, ReadOptions options, Program& program) {
+  std::vector<std::pair<const Field*, std::size_t>> encodings;
+  std::string texts;
+  for (const Field& tensor : tensors.entries()) {
+    for (const Field& entry : tensor.entries()) {
+      if (entry.key() != "encoding") continue;
+      encodings.emplace_back(&entry, program.tensors.size());
+      if (entry.is_scalar()) texts += entry.text();
+    }
+    program.tensors.push_back(read_tensor_declaration(tensor));
+  }
+  options.bindings = canonical_bindings(options.bindings, texts);
+  for (const auto& [field, tensor] : encodings) read_encoding(*field, options, program.tensors[tensor]);
 }
 
 }  // namespace
@@ -191,9 +234,7 @@ Program read_descriptor(const std::string& path, const ReadOptions& options) {
   if (const Field* version = file.find("version")) version->integer(1, kFormatVersion);
 
   Program program{.where = {path}};
-  if (const Field* tensors = file.find("tensors")) {
-    for (const Field& tensor : tensors->entries()) program.tensors.push_back(read_tensor_declaration(tensor));
-  }
+  if (const Field* tensors = file.find("tensors")) read_tensors(*tensors, options, program);
   for (const Field& step : file.at("steps").items()) program.steps.push_back(read_step(step));
   if (program.steps.empty()) throw file.at("steps").mismatch("a list of at least one step");
   return program;

@@ -4,9 +4,10 @@
 #include <map>
 
 #include "models/interface/files.hpp"
+#include "sim/readers/data_file.hpp"
 #include "sim/readers/mlir/emit.hpp"
+#include "sim/readers/mlir/sparse.hpp"
 #include "sim/readers/mlir/translation.hpp"
-#include "sim/readers/npy.hpp"
 
 namespace tilesim {
 namespace {
@@ -73,18 +74,25 @@ void check_argument_names(const Map& given, std::string_view option, const std::
 Shape argument_shape(const std::string& name, const Type& type, const ReadOptions& options) {
   const auto stated = options.shapes.find(name);
   const auto file = options.inputs.find(name);
-  if (stated == options.shapes.end() && type.is_static()) return *type.shape;
+  // A slice may be given the shape or the data of the tensor that it is cut from.
+  const bool is_slice = is_sparse(type) && !type.encoding->at("slices").list().empty();
+  if (stated == options.shapes.end() && type.is_static() && !(is_slice && file != options.inputs.end()))
+    return *type.shape;
   if (stated == options.shapes.end() && file == options.inputs.end()) {
     throw bad_input("{0} is {1}; give its sizes with --shape {0}=AxB or its data with --input {0}=FILE", name,
                     type.text);
   }
-  Shape shape = stated != options.shapes.end() ? stated->second : read_npy_shape(file->second);
-  if (!type.admits(shape)) throw bad_input("{} is {}, which cannot have shape {}", name, type.text, to_string(shape));
+  Shape shape = stated != options.shapes.end()
+                    ? stated->second
+                    : read_data_shape(file->second, type.shape ? std::optional(type.shape->size()) : std::nullopt);
+  if (!is_slice && !type.admits(shape))
+    throw bad_input("{} is {}, which cannot have shape {}", name, type.text, to_string(shape));
   return shape;
 }
 
 Value argument(Graph& graph, const std::string& name, const Type& type, const ReadOptions& options) {
   if (type.kind == Type::Kind::Other) return nullptr;
+  if (is_sparse(type)) return sparse_argument(graph, name, type, argument_shape(name, type, options));
   return graph.add({.kind = Node::Kind::Argument,
                     .spec = spec_of(type, argument_shape(name, type, options)),
                     .name = name,
@@ -92,10 +100,24 @@ Value argument(Graph& graph, const std::string& name, const Type& type, const Re
                     .placed = type.encoding.has_value()});
 }
 
+// A function that does nothing still has its sparse arguments stored, and these are read back from the chip.
+Values read_back_arguments(const Function& function, Graph& graph, const ReadOptions& options) {
+  const auto& body = function.op->regions;
+  const bool is_empty =
+      body.empty() || body[0].empty() || (body[0][0].ops.size() == 1 && body[0][0].ops[0].operands.empty());
+  Values results;
+  for (std::size_t i = 0; is_empty && i < function.argument_types().size(); ++i) {
+    const Type& type = function.argument_types()[i].type();
+    if (is_sparse(type)) results.push_back(to_dense(argument(graph, argument_name(i), type, options)));
+  }
+  return results;
+}
+
 // What the function returns, and then the arguments that it writes in place and does not return.
 Values translate(const Function& function, Graph& graph, const std::string& path, const ReadOptions& options) {
   if (function.op->error) throw Error(*function.op->error);
   graph.set_line(function.op->line);
+  if (Values results = read_back_arguments(function, graph, options); !results.empty()) return results;
   Values arguments;
   Cells cells;
   for (const Attribute& type : function.argument_types()) {
@@ -116,6 +138,7 @@ Program program_of(const Function& function, const std::string& path, const Read
   Program program{.name = function.name(), .is_function = true, .where = {path, function.op->line}};
   try {
     Graph graph(options.shape_rule);
+    graph.bindings = options.bindings;
     const Values results = translate(function, graph, path, options);
     if (results.empty()) throw Error(Status::Skipped, fmt::format("@{} returns and writes nothing", program.name));
     emit_program(results, options, program);
@@ -123,6 +146,19 @@ Program program_of(const Function& function, const std::string& path, const Read
     program = {.name = program.name, .where = program.where, .refusal = error.at(program.where)};
   }
   return program;
+}
+
+// Sections may have functions of one name and different ranks. --shape is for those that it suits, if any does.
+void drop_other_ranks(std::vector<Function>& functions, const ReadOptions& options) {
+  const auto differs = [&](const Function& function) {
+    for (std::size_t i = 0; !function.op->error && i < function.argument_types().size(); ++i) {
+      const auto given = options.shapes.find(argument_name(i));
+      const std::optional<Shape>& declared = function.argument_types()[i].type().shape;
+      if (given != options.shapes.end() && declared && declared->size() != given->second.size()) return true;
+    }
+    return false;
+  };
+  if (!options.function.empty() && !std::ranges::all_of(functions, differs)) std::erase_if(functions, differs);
 }
 
 // The sections of a file may each have a function of the same name.
@@ -152,6 +188,7 @@ Workload workload_of(const File& file, const ReadOptions& options) {
   }
   if (!options.function.empty()) workload.clear();
   functions = select(std::move(functions), options.function);
+  drop_other_ranks(functions, options);
   check_argument_names(options.inputs, "--input", functions);
   check_argument_names(options.shapes, "--shape", functions);
   for (const Function& function : functions) workload.push_back(program_of(function, file.path, options));
@@ -163,7 +200,10 @@ Workload workload_of(const File& file, const ReadOptions& options) {
 
 Workload read_mlir(const std::string& path, const ReadOptions& options) {
   try {
-    Workload workload = workload_of(*parse(read_text_file(path, kMaxMlirBytes), path), options);
+    const std::string text = read_text_file(path, kMaxMlirBytes);
+    ReadOptions bound = options;
+    bound.bindings = canonical_bindings(options.bindings, text);
+    Workload workload = workload_of(*parse(text, path), bound);
     const auto is_idle = [](const Program& each) { return each.refusal && each.refusal->status() == Status::Skipped; };
     if (std::ranges::all_of(workload, is_idle)) {
       throw bad_input("there is nothing to run: no public function has a result; name a private one with --function");

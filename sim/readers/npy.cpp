@@ -156,9 +156,10 @@ void load_npy(const std::string& path, const DeviceTensor& tensor, Padding paddi
   });
 }
 
+DType npy_dtype_of(DType dtype) { return dtype == DType::Bf16 || is_block_float(dtype) ? DType::F32 : dtype; }
+
 void write_npy(const std::string& path, const DeviceTensor& tensor) {
-  const DType held = tensor.spec.dtype;
-  const DType dtype = held == DType::Bf16 || is_block_float(held) ? DType::F32 : held;
+  const DType dtype = npy_dtype_of(tensor.spec.dtype);
   write_file(path, [&](std::ostream& out) {
     out << format_npy_header(tensor.spec.shape, dtype);
     with_codec(dtype, [&]<class Codec>(Codec) { write_values<Codec>(out, tensor); });

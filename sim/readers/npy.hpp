@@ -13,7 +13,9 @@ HostTensor read_npy(const std::string& path);
 
 // These two stream. The file's shape must be the tensor's, and its values convert to the tensor's dtype.
 void load_npy(const std::string& path, const DeviceTensor& tensor, Padding padding = Padding::Poison);
-// bf16 and block floats are written as float32.
 void write_npy(const std::string& path, const DeviceTensor& tensor);
+
+// bf16 and block floats are written as float32.
+DType npy_dtype_of(DType dtype);
 
 }  // namespace tilesim

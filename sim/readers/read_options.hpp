@@ -19,6 +19,7 @@ struct ReadOptions {
   std::map<std::string, std::string> inputs;     // --input NAME=FILE
   std::map<std::string, Shape> shapes;           // --shape
   std::map<std::string, std::int64_t> bindings;  // --bind
+  std::map<std::string, double> densities;       // --density
   std::map<std::string, std::string> overrides;  // a sweep's descriptor fields: "steps.0.compute.math_fidelity"
   std::string function;                          // --function
   int first_line = 1;                            // --lines

@@ -1,9 +1,8 @@
 #include "sim/readers/workload.hpp"
 
 #include <algorithm>
-#include <cctype>
-#include <filesystem>
 
+#include "models/interface/files.hpp"
 #include "sim/readers/descriptor.hpp"
 #include "sim/readers/mlir_reader.hpp"
 #include "sim/readers/noc_trace.hpp"
@@ -11,12 +10,6 @@
 
 namespace tilesim {
 namespace {
-
-std::string extension_of(const std::string& path) {
-  std::string extension = std::filesystem::path(path).extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return extension;
-}
 
 Workload read_by_kind(const std::string& path, const ReadOptions& options, const ChipConfig& chip) {
   const std::string extension = extension_of(path);
@@ -38,29 +31,38 @@ Workload read_by_kind(const std::string& path, const ReadOptions& options, const
   return {read_descriptor(path, options)};
 }
 
-void give_input(Workload& workload, const std::string& name, const std::string& file) {
+// Has `option` change the tensor of that name in every program.
+template <class Change>
+void change_tensor(Workload& workload, const char* option, const std::string& name, const Change& change) {
   std::vector<std::string> known;
   bool found = false;
   for (Program& program : workload) {
     for (TensorDeclaration& tensor : program.tensors) {
       if (std::ranges::count(known, tensor.name) == 0) known.push_back(tensor.name);
       if (tensor.name != name) continue;
-      tensor.file = file;
+      change(tensor);
       found = true;
     }
     found |= program.refusal && workload.size() == 1;
   }
   if (!found)
-    throw bad_input("--input names tensor '{}', which the workload does not declare; {}", name, suggest(name, known));
+    throw bad_input("{} names tensor '{}', which the workload does not declare; {}", option, name,
+                    suggest(name, known));
 }
 
 }  // namespace
 
 Workload read_workload(const std::string& path, const ReadOptions& options, const ChipConfig& chip) {
   Workload workload = read_by_kind(path, options, chip);
+  for (const auto& density : options.densities) {
+    change_tensor(workload, "--density", density.first,
+                  [&](TensorDeclaration& tensor) { tensor.density = density.second; });
+  }
   // The MLIR reader needs its arguments' files sooner, for their shapes.
   if (extension_of(path) == ".mlir") return workload;
-  for (const auto& [name, file] : options.inputs) give_input(workload, name, file);
+  for (const auto& input : options.inputs) {
+    change_tensor(workload, "--input", input.first, [&](TensorDeclaration& tensor) { tensor.file = input.second; });
+  }
   return workload;
 }
 

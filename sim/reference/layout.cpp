@@ -148,7 +148,8 @@ Reference arange(const Op& op, const Operands&, const TensorSpec& output) {
 }  // namespace
 
 void add_layout_references(References& references) {
-  for (const char* name : {"to_layout", "to_memory_config", "reshape"}) references[name] = in_order;
+  for (const char* name : {"to_layout", "to_memory_config", "to_dense", "sparse_tensor.convert", "reshape"})
+    references[name] = in_order;
   for (const char* name : {"concat", "pad", "slice", "reverse", "repeat", "broadcast_to", "permute", "transpose"}) {
     references[name] = rearranged;
   }

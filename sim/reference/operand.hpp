@@ -26,6 +26,7 @@ class Operand {
   const TensorSpec& spec() const { return *spec_; }
   const Shape& shape() const { return spec_->shape; }
   DType dtype() const { return spec_->dtype; }
+  const SparseTensor* sparse() const { return device_ ? device_->sparse.get() : nullptr; }
 
   template <class T>
   void read(const Window& window, std::vector<T>& values) const;

@@ -6,6 +6,7 @@
 #include "sim/program/conv_shape.hpp"
 #include "sim/program/matmul_shape.hpp"
 #include "sim/reference/product_sum.hpp"
+#include "sim/reference/sparse_product.hpp"
 #include "sim/reference/verify.hpp"
 
 namespace tilesim {
@@ -50,9 +51,10 @@ template <class T>
 class MatmulSums {
  public:
   MatmulSums(const Op& op, const Operands& inputs)
-      : inputs_(inputs),
-        shape_(matmul_shape(op, shapes_of(inputs))),
-        sum_({op, inputs[0].dtype(), inputs[1].dtype()}) {}
+      : inputs_(inputs), shape_(matmul_shape(op, shapes_of(inputs))), sum_({op, inputs[0].dtype(), inputs[1].dtype()}) {
+    if (inputs[0].sparse() || inputs[1].sparse())
+      sparse_.emplace(inputs, shape_, ProductPrecision(op, inputs[0].dtype(), inputs[1].dtype()));
+  }
 
   void compute(const Window& window, T* values, float* slack) {
     if (inputs_[1].shape().size() > 1) return compute_matrices(window, values, slack);
@@ -76,6 +78,11 @@ class MatmulSums {
       const std::int64_t batch = (window.first_row + done) / shape_.m;
       const std::int64_t row = (window.first_row + done) % shape_.m;
       rows = std::min(window.rows - done, shape_.m - row);
+      if (sparse_) {
+        sparse_->compute(batch, {row, rows, window.first_column, window.columns}, values + done * window.columns,
+                         slack + done * window.columns);
+        continue;
+      }
       sum_.begin(rows, window.columns);
       for (std::int64_t k = 0; k < shape_.k; k += kSliceDepth) {
         const std::int64_t depth = std::min(kSliceDepth, shape_.k - k);
@@ -92,6 +99,7 @@ class MatmulSums {
   Operands inputs_;
   MatmulShape shape_;
   ProductSum<T> sum_;
+  std::optional<SparseSums<T>> sparse_;
   std::vector<T> left_;
   std::vector<T> right_;
 };

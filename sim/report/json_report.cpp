@@ -5,6 +5,7 @@
 #include <nlohmann/json.hpp>
 
 #include "models/config/schema.hpp"
+#include "sim/program/sparse_encoding.hpp"
 #include "sim/report/explanation.hpp"
 
 namespace tilesim {
@@ -17,7 +18,12 @@ Json to_json(const TensorReport& tensor) {
             {"layout", name_of(tensor.spec.layout)},
             {"memory", name_of(tensor.spec.memory)},
             {"bytes", tensor.bytes}};
-  if (tensor.spec.layout == Layout::Tile) json["tile_grid"] = {tensor.page_rows, tensor.page_columns};
+  if (tensor.spec.encoding) {
+    json["layout"] = "sparse";
+    json["encoding"] = tensor.spec.encoding->text;
+  } else if (tensor.spec.layout == Layout::Tile) {
+    json["tile_grid"] = {tensor.page_rows, tensor.page_columns};
+  }
   return json;
 }
 

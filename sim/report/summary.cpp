@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "sim/report/rankings.hpp"
+#include "sim/report/sparsity.hpp"
 
 namespace tilesim {
 namespace {
@@ -86,8 +87,8 @@ std::string render_summary(const Json& report, const Painter& paint) {
   TextTable table({">line", "function", "op", "shape", "dtype", ">tiles", ">cores", ">cycles", ">time", ">GB/s",
                    "bound", "engine", ">PCC", ">ATOL", "status"});
   for (const Json& step : report["steps"]) table.add_row(step_row(step, report["timing_only"]));
-  return table.render(paint) + render_rankings(report, paint) + render_totals(report, paint) +
-         render_end_to_end(report) + render_why(report["steps"], paint);
+  return table.render(paint) + render_sparsity(report, paint) + render_rankings(report, paint) +
+         render_totals(report, paint) + render_end_to_end(report) + render_why(report["steps"], paint);
 }
 
 std::string render_problems(const Json& report, const Painter& paint) {

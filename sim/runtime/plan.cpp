@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "sim/readers/npy.hpp"
+#include "sim/readers/data_file.hpp"
 
 namespace tilesim {
 namespace {
@@ -75,8 +75,8 @@ class Planner {
                         declaration.has_shape ? "dtype" : "shape")
             .at(declaration.where);
       }
-      if (!declaration.has_shape) declaration.spec.shape = read_npy_shape(declaration.file);
-      if (!declaration.has_dtype) declaration.spec.dtype = read_npy_dtype(declaration.file);
+      if (!declaration.has_shape) declaration.spec.shape = read_data_shape(declaration.file);
+      if (!declaration.has_dtype) declaration.spec.dtype = read_data_dtype(declaration.file);
     }
     return current_[name] = declaration.spec;
   }
@@ -114,6 +114,10 @@ class Planner {
     planned.uses = op ? op->inputs : tensors_named_by(std::get<KernelProgram>(step.work));
     add_aliases(planned.uses, op);
     for (const std::string& name : planned.uses) planned.inputs.push_back(read(name, index_));
+    for (std::size_t i = 0; !op && i < planned.uses.size(); ++i) {
+      if (planned.inputs[i].encoding)
+        throw not_modelled("a kernel step on sparse tensor '{}' is not modelled; run to_dense first", planned.uses[i]);
+    }
     if (!op) return;
 
     const Inferred inferred = infer_output(*op, planned.inputs);
@@ -121,6 +125,8 @@ class Planner {
     const auto [place, undeclared] = plan_.tensors.try_emplace(op->output);
     TensorDeclaration& declaration = place->second.declaration;
     if (undeclared) declaration = {.name = op->output, .has_shape = false, .has_dtype = false, .where = step.where};
+    if (declaration.spec.encoding)
+      throw not_modelled("a sparse output is not modelled; remove the 'encoding' of '{}'", op->output);
     if (declaration.has_shape && declaration.spec.shape != inferred.shape) {
       throw bad_input("{} gives shape {}, but '{}' is declared as {}; correct the shape or leave it out", op->name,
                       to_string(inferred.shape), op->output, to_string(declaration.spec.shape));
@@ -206,6 +212,7 @@ std::int64_t peak_bytes(const Program& program, const Plan& plan, const ChipConf
   std::map<std::string, std::int64_t> live;
   std::int64_t held = 0, peak = 0;
   const auto hold = [&](const std::string& name, const TensorSpec& spec) {
+    if (spec.encoding) return;  // its size is not known until its data is
     const PageLayout layout = lay_out(spec, chip);
     const std::int64_t bytes = layout.pages() * layout.page_stride;
     held += bytes - std::exchange(live[name], bytes);

@@ -4,11 +4,14 @@
 #include <filesystem>
 
 #include "models/interface/files.hpp"
+#include "sim/program/sparse_tensor.hpp"
+#include "sim/readers/data_file.hpp"
 #include "sim/readers/npy.hpp"
 #include "sim/reference/verify.hpp"
 #include "sim/runtime/host_run.hpp"
 #include "sim/runtime/lower_op.hpp"
 #include "sim/runtime/plan.hpp"
+#include "sim/runtime/sparse_store.hpp"
 
 namespace tilesim {
 namespace {
@@ -19,6 +22,7 @@ StepReport blank_report(const Step& step) {
 }
 
 TensorReport describe(const DeviceTensor& tensor) {
+  if (tensor.sparse) return {.name = tensor.name, .spec = tensor.spec, .bytes = tensor.sparse->stored_bytes};
   const PageLayout& layout = tensor.layout;
   return {tensor.name, tensor.spec, layout.page_rows, layout.page_columns, layout.pages() * layout.page_bytes};
 }
@@ -109,6 +113,10 @@ class Pass {
     TensorHandle& tensor = tensors_[name];
     if (tensor) return *tensor;
     const TensorDeclaration& declared = plan_.tensors.at(name).declaration;
+    if (declared.spec.encoding) {
+      filled_.insert(name);
+      return *(tensor = store_sparse(plan_.tensors.at(name), options_.seed, launcher_));
+    }
     tensor = declared.view_of.empty() ? memory_.allocate(name, declared.spec, declared.address)
                                       : memory_.view(place(declared.view_of), name, declared.spec);
     return *tensor;
@@ -131,11 +139,13 @@ class Pass {
     const std::optional<Expectation>& expect = declaration.expect;
     const bool expects_of_itself = expect && expect->op && std::ranges::count(expect->op->inputs, tensor.name) > 0;
     if (!declaration.file.empty()) {
-      load_npy(declaration.file, tensor, declaration.padding);
+      load_data(declaration.file, tensor, declaration.padding);
     } else if (declaration.fill) {
       fill_tensor(tensor, *declaration.fill);
     } else if (declaration.constant) {
       write_tensor(tensor, declaration.constant->values);
+    } else if (declaration.entries || declaration.density) {
+      write_entries(tensor, first_entries(planned, options_.seed));
     } else if (expect && !expects_of_itself) {
       poison_tensor(tensor);
     } else {
@@ -169,6 +179,10 @@ class Pass {
       report.multiply_adds = count(op, planned.inputs, output.spec.shape);
 
     std::future<void> on_host = follows_on_host() ? host_run_.follow(op, inputs, output.spec) : std::future<void>();
+    for (const DeviceTensor* input : inputs) {
+      if (input->sparse) report.multiply_adds *= input->sparse->entries.density();
+    }
+
     if (planned.is_view) {
       report.engine = "view";
     } else {
@@ -206,7 +220,7 @@ class Pass {
     const Limits limits{expect.atol, expect.pcc, report.misnormalised};
     const DeviceTensor& tensor = use(name);
     if (!expect.op)
-      return record(report, verify_values(read_npy(expect.file), tensor, limits), name, declaration.where);
+      return record(report, verify_values(read_data(expect.file), tensor, limits), name, declaration.where);
     TensorRefs inputs;
     for (const std::string& input : expect.op->inputs) {
       const auto first = first_contents_.find(input);
@@ -226,6 +240,10 @@ class Pass {
     const auto write = [&](const std::string& file) {
       write_npy(std::filesystem::path(options_.out) / program_.folder / (safe_file_name(file) + ".npy"), use(name));
     };
+    if (const auto stored = tensors_.find(name); stored != tensors_.end() && stored->second->sparse) {
+      write_level_arrays(std::filesystem::path(options_.out) / program_.folder / (safe_file_name(name) + ".levels"),
+                         *stored->second->sparse);
+    }
     if (!program_.results) return written_.contains(name) ? write(name) : void();
     for (const Result& result : *program_.results) {
       if (result.tensor == name) write(result.file);

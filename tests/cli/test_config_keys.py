@@ -203,3 +203,15 @@ def test_each_call_of_a_trace_pays_its_overheads(tmp_path, key):
     path.write_text(json.dumps([read | {"timestamp": index} for index in range(50)]))
     quick, slow = (run_file(tmp_path, path, "--set", f"{key}={n}").report["cycles"] for n in (100, 300))
     assert slow - quick == pytest.approx(50 * 200, rel=0.05)
+
+
+@pins("math.structured_sparsity")
+def test_structured_sparsity_halves_the_math_of_2_4_tiles(tmp_path):
+    tensors = {
+        "a": {"shape": [128, 256], "dtype": "bf16", "encoding": "2:4"},
+        "b": {"shape": [256, 128], "dtype": "bf16"},
+    }
+    path = write(tmp_path / "pruned.json", tensors, [{"op": "matmul", "inputs": ["a", "b"], "output": "c"}])
+    reports = (report_of(path, "compute_grid=1x1", f"math.structured_sparsity={value}") for value in ("off", "on"))
+    plain, halved = (report["steps"][0]["units"]["math"]["busy"] for report in reports)
+    assert halved == pytest.approx(plain / 2, rel=0.01)

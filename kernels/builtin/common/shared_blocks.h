@@ -15,6 +15,7 @@ class SharedBlocks {
         valid_(get_semaphore(valid)) {}
 
   uint32_t senders() const { return group_.senders; }
+  uint32_t own_turn() const { return group_.own_turn; }
   bool ever_sends() const { return group_.own_turn < group_.senders; }
   bool is_alone() const { return group_.destinations == 0; }
 

@@ -42,3 +42,9 @@ TILESIM_API void reduce_op_tile(tilesim::abi::ReduceOp op, tilesim::abi::ReduceD
 using tilesim::pack_rows;
 // After pack_untilize_init: see tilesim::untilize_row.
 using tilesim::untilize_row;
+
+// From here on, matmuls take the buffer's tiles as N:M sparse along K, compressed as abi::structured_tile_bytes() says.
+// It needs a chip with math.structured_sparsity.
+TILESIM_API void structured_tiles_init(uint32_t cb, uint32_t n, uint32_t m) {
+  tilesim::on_unpack<tilesim::Trap::UnpackStructured>(cb, n, m);
+}

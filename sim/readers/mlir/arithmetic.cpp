@@ -174,6 +174,10 @@ Value matmul(Op op, Values inputs, DType dtype) {
     inputs[1] = inputs[1]->inputs[0];
     op.attributes.set("transpose_b", !op.attributes.flag("transpose_b", false));
   }
+  if (swaps_last_two(inputs.at(0)) && inputs[0]->inputs[0]->spec.encoding) {
+    inputs[0] = inputs[0]->inputs[0];
+    op.attributes.set("transpose_a", !op.attributes.flag("transpose_a", false));
+  }
   return inputs.at(0)->graph->op(std::move(op), inputs, dtype);
 }
 

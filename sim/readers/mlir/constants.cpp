@@ -59,21 +59,27 @@ HostValues decode_all(const Elements& elements) {
 }
 
 // `sparse<indices, values>`: zeros, except at the listed coordinates.
+SparseEntries listed_entries(const Attribute& listed, const Shape& shape) {
+  const auto coordinates = std::get<Integers>(decode_all(listed.at("indices").elements()));
+  SparseEntries entries{shape, {}, decode_all(listed.at("values").elements())};
+  entries.indices.resize(size_of(entries.values));
+  for (std::size_t i = 0; i < entries.indices.size(); ++i) {
+    std::int64_t& flat = entries.indices[i];
+    for (std::size_t d = 0; d < shape.size(); ++d) flat = flat * shape[d] + coordinates.at(i * shape.size() + d);
+  }
+  sort_entries(entries);
+  return entries;
+}
+
 HostValues spread(const Attribute& listed, const Shape& shape) {
   if (element_count(shape) > kMostListedElements) {
     throw not_modelled("a sparse<...> constant of a dense type may have up to 2^28 elements, not {}", to_string(shape));
   }
-  const auto coordinates = std::get<Integers>(decode_all(listed.at("indices").elements()));
-  const auto place = [&](const auto& given) -> HostValues {
-    std::decay_t<decltype(given)> dense(element_count(shape));
-    for (std::size_t i = 0; i < given.size(); ++i) {
-      std::int64_t flat = 0;
-      for (std::size_t d = 0; d < shape.size(); ++d) flat = flat * shape[d] + coordinates.at(i * shape.size() + d);
-      dense.at(flat) = given[i];
-    }
-    return dense;
-  };
-  return std::visit(place, decode_all(listed.at("values").elements()));
+  SparseEntries entries = listed_entries(listed, shape);
+  entries.shape = {element_count(shape)};
+  HostValues values;
+  read_window(entries, {0, 1, 0, entries.shape[0]}, values);
+  return values;
 }
 
 Value dense_constant(Graph& graph, const Elements& elements) {
@@ -117,7 +123,8 @@ Value constant(Graph& graph, const Attribute& attribute, const Type& type) {
   return graph.add({.kind = Node::Kind::Constant,
                     .spec = {*type.shape, type.dtype()},
                     .type = &type,
-                    .elements = [&attribute, &type] { return spread(attribute, *type.shape); }});
+                    .elements = [&attribute, &type] { return spread(attribute, *type.shape); },
+                    .entries = [&attribute, &type] { return listed_entries(attribute, *type.shape); }});
 }
 
 Integers known_integers(Value value) {

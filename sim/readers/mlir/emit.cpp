@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "sim/readers/mlir/moves.hpp"
 #include "sim/readers/mlir/seeding.hpp"
@@ -19,6 +20,7 @@ Value as_output(Value value, const Values& earlier) {
   graph.set_line(value->line);
   Node output{
       .spec = value->spec, .op = {.name = "reshape", .attributes = {{"shape", value->shape()}}}, .inputs = {value}};
+  output.spec.encoding = nullptr;
   if (value->kind == Node::Kind::Splat) {
     output.op.name = "full";
     output.op.attributes.set("value", attribute_of(value->value));
@@ -90,7 +92,15 @@ class Emitter {
 
   void give_data(Value node, TensorDeclaration& tensor) {
     if (node->kind == Node::Kind::Splat) tensor.fill = node->value;
-    if (node->elements) tensor.constant = std::make_shared<const HostTensor>(node->shape(), node->elements());
+    if (node->entries && node->spec.encoding) {
+      tensor.entries = std::make_shared<const SparseEntries>(node->entries());
+    } else if (node->elements) {
+      tensor.constant =
+          std::make_shared<const HostTensor>(node->type ? *node->type->shape : node->shape(), node->elements());
+    }
+    if (node->kind == Node::Kind::Argument && !arguments_.insert(node->name).second) {
+      throw not_modelled("{} is used in two encodings, which is not modelled; pass it twice", node->name);
+    }
     if (const auto file = options_.inputs.find(node->name); file != options_.inputs.end()) tensor.file = file->second;
     if (const auto profile = profiles_.find(node); profile != profiles_.end()) tensor.profile = profile->second;
     if (is_filter_[node] && !node->placed && !is_block_float(node->dtype())) {
@@ -105,6 +115,7 @@ class Emitter {
   std::map<Value, DataProfile> profiles_;
   std::map<Value, bool> is_filter_;
   std::map<Value, std::string> names_;
+  std::set<std::string> arguments_;
   std::map<int, int> tensors_of_line_;
 };
 

@@ -8,8 +8,10 @@
 
 #include "sim/program/host_tensor.hpp"
 #include "sim/program/op.hpp"
+#include "sim/program/sparse_entries.hpp"
 #include "sim/readers/mlir/ir.hpp"
 #include "sim/readers/read_options.hpp"
+#include "sim/readers/sparse_types.hpp"
 
 namespace tilesim::mlir {
 
@@ -24,11 +26,12 @@ struct Node {
   Kind kind = Kind::Op;
   TensorSpec spec;
 
-  std::string name;                      // Argument
-  const Type* type = nullptr;            // Argument and Constant, as the file declares them
-  Scalar value;                          // Splat
-  std::function<HostValues()> elements;  // Constant
-  Op op;                                 // Op; its tensors get their names when it is emitted
+  std::string name;                        // Argument
+  const Type* type = nullptr;              // Argument and Constant, as the file declares them
+  Scalar value;                            // Splat
+  std::function<HostValues()> elements;    // Constant
+  std::function<SparseEntries()> entries;  // a Constant that lists its non-zeros
+  Op op;                                   // Op; its tensors get their names when it is emitted
   Values inputs;
 
   bool placed = false;     // the file says where it lives, so it is not folded into another op
@@ -68,6 +71,8 @@ class Graph {
   Value empty(const Shape& shape, DType dtype);
   // The op as it is given, with no folding. Throws what its shape rule throws.
   Value op(Op op, const Values& inputs, DType dtype, bool implied = false);
+
+  Bindings bindings;  // of the symbols in sparse encodings
 
  private:
   ShapeRule shape_rule_;

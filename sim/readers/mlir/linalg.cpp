@@ -107,7 +107,8 @@ Value convolution(const Site& site, const ConvLayout& layout) {
                         {"groups", size_of(image, layout.input, 'g')},
                         {"weight_layout", std::string("hwcf")}};
   // A constant filter is laid out beforehand; any other is transposed on the chip.
-  if (filter->kind == Node::Kind::Constant && (layout.filter == "fhwc" || layout.filter == "fchw")) {
+  if ((filter->kind == Node::Kind::Constant || filter->spec.encoding) &&
+      (layout.filter == "fhwc" || layout.filter == "fchw")) {
     attributes.set("weight_layout", layout.filter);
   } else {
     filter = rearrange(filter, layout.filter, {"h", "w", "c", "gf"});

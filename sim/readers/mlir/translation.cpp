@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/readers/mlir/sparse.hpp"
 #include "sim/readers/mlir/ttnn.hpp"
 #include "sim/readers/mlir/ttnn_layout.hpp"
 
@@ -21,6 +22,7 @@ Translators all_translators() {
   add_ttir_translators(translators);
   add_attention_translators(translators);
   add_image_translators(translators);
+  add_sparse_translators(translators);
   return translators;
 }
 
@@ -64,7 +66,7 @@ void add_for_ttir_and_ttnn(Translators& translators, const std::string& name, co
 TensorSpec spec_of(const Type& type, const Shape& shape) {
   TensorSpec spec{shape, type.dtype()};
   if (!type.encoding) return spec;
-  if (type.encoding->get_if<Attribute::Dictionary>()) throw not_modelled("sparse tensors are not modelled");
+  if (is_sparse(type)) throw not_modelled("a sparse tensor is not modelled here");
   apply_ttnn_layout(type.encoding->text(), spec);
   return spec;
 }
@@ -193,8 +195,11 @@ void Site::set_result(std::size_t index, Value value) const {
       throw bad_input("its result is declared as {}, but its operands give {} of {}", type.text,
                       to_string(value->shape()), name_of(value->dtype()));
     }
-    if (type.encoding && !value->undefined)
+    if (is_sparse(type)) {
+      value = encoded(value, type);
+    } else if (type.encoding && !value->undefined) {
       value = place(value, spec_of(type, value->shape()), value->index >= first_node_);
+    }
   }
   frame_.define(op_.results[index].id, std::make_shared<Value>(value));
 }

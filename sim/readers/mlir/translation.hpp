@@ -92,6 +92,7 @@ void add_core_translators(Translators& translators);   // func, tensor, memref a
 void add_arith_translators(Translators& translators);  // arith and math
 void add_linalg_translators(Translators& translators);
 void add_linalg_generic_translators(Translators& translators);
+void add_sparse_translators(Translators& translators);
 void add_tosa_translators(Translators& translators);
 void add_ttir_translators(Translators& translators);       // TTIR and TTNN ops that become several of ours, or none
 void add_attention_translators(Translators& translators);  // those of them that only transformers use
