@@ -138,7 +138,7 @@ void Transfers::sent(Packet& packet, Cycle time) {
   auto& transfer = static_cast<Transfer&>(packet);
   if (!is_response(transfer)) return transfer.requester->transfer_sent(transfer, time);
   Responder& responder = responder_of(transfer);
-  if ((responder.owed -= transfer.info.bytes) >= most_owed_ || !responder.refused) return;
+  if ((responder.owed -= transfer.info.bytes) > most_owed_ || !responder.refused) return;
   Transfer& admitted = *std::exchange(responder.refused, responder.refused->next_refused);
   responder.owed += admitted.info.bytes;
   admitted.finished = std::max(admitted.finished, time);
@@ -151,7 +151,7 @@ Cycle Transfers::arriving(Packet& packet, Cycle head, Cycle tail) {
   if (info.kind == TransferKind::Read && !is_response(transfer)) {
     Responder& responder = responder_of(transfer);
     transfer.finished = head;
-    if (responder.owed < most_owed_) return responder.owed += info.bytes, tail;
+    if (responder.owed <= most_owed_) return responder.owed += info.bytes, tail;
     transfer.next_refused = std::exchange(responder.refused, &transfer);
     return kNever;
   }

@@ -107,7 +107,8 @@ void CoreHart::finish() {
 }
 
 bool CoreHart::take_turn() {
-  if (turn_ == time) return true;
+  // A compute hart may lag behind the clock: it queues its calls while its unit waits.
+  if (turn_ == time || time < launch.calendar.now()) return true;
   schedule();
   return false;
 }

@@ -1,0 +1,61 @@
+"""A run that is cut short says so, and leaves no half-written file and no process."""
+
+import json
+import os
+import resource
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+from harness import TILESIM, tilesim
+from workloads import typecast
+
+
+def start_long_table(folder, rows):
+    shapes = [f"tensor<[{8192 + 32 * i},8192,bf16]>" for i in range(rows)]
+    table = folder / "table.md"
+    table.write_text(
+        "| Name | Input Shapes | Output Shapes |\n" + "".join(f"| ttnn.exp | {s} | {s} |\n" for s in shapes)
+    )
+    command = [TILESIM, "run", table, "--timing-only", "--jobs", "2", "--json"]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+    children = Path(f"/proc/{process.pid}/task/{process.pid}/children")
+    while len(workers := children.read_text().split()) < 2:
+        assert process.poll() is None
+        time.sleep(0.001)
+    return process, [int(worker) for worker in workers]
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().split()[2] != "Z"
+    except (FileNotFoundError, ProcessLookupError):
+        return False
+
+
+def test_an_interrupt_ends_the_workers_too(tmp_path):
+    process, workers = start_long_table(tmp_path, 500)
+    process.send_signal(signal.SIGINT)
+    assert "interrupted" in process.communicate(timeout=60)[1]
+    deadline = time.monotonic() + 30
+    while any(map(is_running, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_a_killed_worker_fails_its_row_alone(tmp_path):
+    process, workers = start_long_table(tmp_path, 12)
+    os.kill(workers[0], signal.SIGKILL)
+    stdout, stderr = process.communicate(timeout=120)
+    assert sorted(step["status"] for step in json.loads(stdout)["steps"]) == ["failed"] + ["ok"] * 11
+    assert process.returncode == 1 and "worker process died" in stderr
+
+
+def test_a_full_disk_leaves_no_part_of_a_file(tmp_path):
+    def small_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
+
+    done = tilesim("run", typecast(tmp_path), "--out", tmp_path / "out", status=2, preexec_fn=small_disk)
+    assert "y.npy: cannot write" in done.stderr
+    assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.json"]
