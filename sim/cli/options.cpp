@@ -21,6 +21,16 @@ std::vector<std::int64_t> numbers_in(std::string_view text, char separator) {
   }
 }
 
+// An MLIR file does not misspell its dialect's names, so an unknown op or key is one that is not modelled.
+Shape shape_in_mlir(const Op& op, const InputSpecs& inputs) {
+  const auto definition = std::ranges::find(all_ops(), op.name, &OpDefinition::name);
+  if (definition == all_ops().end()) throw not_modelled("op '{}' is not modelled", op.name);
+  for (const auto& [key, value] : op.attributes.values()) {
+    if (std::ranges::count(definition->attributes, key) == 0) throw not_modelled("attribute '{}' is not modelled", key);
+  }
+  return infer_output(op, inputs).shape;
+}
+
 }  // namespace
 
 void add_repeatable(CLI::App& command, const char* name, std::vector<std::string>& values, const char* form,
@@ -80,10 +90,7 @@ void WorkloadOptions::add_to(CLI::App& command) {
 
 ReadOptions WorkloadOptions::read_options() const {
   ReadOptions options{.function = function};
-  options.shape_rule = [](const Op& op, const InputSpecs& specs) -> std::optional<Shape> {
-    if (std::ranges::count(all_ops(), op.name, &OpDefinition::name) == 0) return std::nullopt;
-    return infer_output(op, specs).shape;
-  };
+  options.shape_rule = shape_in_mlir;
   for (const std::string& input : inputs) {
     const auto [name, file] = split_assignment(input, "--input");
     options.inputs[name] = file;

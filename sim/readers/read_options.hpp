@@ -12,8 +12,8 @@
 
 namespace tilesim {
 
-// The shape of an op's output, or nothing for an unknown op. Throws if the inputs do not suit the op.
-using ShapeRule = std::function<std::optional<Shape>(const Op&, const std::vector<TensorSpec>&)>;
+// The shape of an op's output. Throws if the op is unknown, or its inputs do not suit it.
+using ShapeRule = std::function<Shape(const Op&, const std::vector<TensorSpec>&)>;
 
 struct ReadOptions {
   std::map<std::string, std::string> inputs;     // --input NAME=FILE

@@ -125,7 +125,15 @@ void translate_pool(const TtnnCall& call, Op& op) {
   keep(call, op, {"ceil_mode", "count_include_pad"});
 }
 
-void translate_matmul(const TtnnCall& call, Op& op) { keep(call, op, {"transpose_a", "transpose_b", "activation"}); }
+void translate_matmul(const TtnnCall& call, Op& op) {
+  keep(call, op, {"transpose_a", "transpose_b", "activation"});
+  const std::string fused = field_of(text_of(call, "matmul_program_config"), "op_type");
+  if (!fused.empty()) op.attributes.set("activation", fused);
+}
+
+void translate_gelu(const TtnnCall& call, Op& op) {
+  if (text_of(call, "approximate") == "tanh") op.name = "gelu_tanh";
+}
 
 void translate_reduction(const TtnnCall& call, Op& op) {
   keep(call, op, {"keep_dim"});
@@ -192,7 +200,7 @@ void drop_keys(const TtnnCall&, Op&) {}
 void keep_own_keys(const TtnnCall& call, Op& op) {
   static const std::set<std::string> kIgnored{
       "operandSegmentSizes", "operand_constraints", "memory_config", "dtype", "output_dtype", "layout",
-      "compute_config",      "use_multicore"};
+      "compute_config",      "use_multicore",       "channel_last"};
   for (const auto& [key, value] : call.attributes.values()) {
     if (!kIgnored.contains(key) && key.find('.') == std::string::npos) op.attributes.set(key, value);
   }
@@ -247,6 +255,7 @@ const std::map<std::string, Rule>& rules() {
       {"ones", {"full", translate_full, 0}},
       {"arange", {"arange", translate_arange, 0}},
       {"div", {"divide", keep_own_keys, 2}},
+      {"gelu", {"gelu", translate_gelu}},
       {"leaky_relu", {"leaky_relu", translate_slope}},
       {"logical_left_shift", {"bitwise_left_shift", keep_own_keys, 2}},
       {"right_shift", {"bitwise_right_shift", keep_own_keys, 2}},

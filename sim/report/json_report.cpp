@@ -138,12 +138,13 @@ Json to_json(const StepReport& step, const ChipConfig& chip, bool maps) {
   return json;
 }
 
-// That of the result with the lowest PCC, if any has one.
+// That of the float result with the lowest PCC. Indices have no meaningful one: a near tie may send an argmax anywhere.
 const Json* worst_end_to_end(const Json& steps) {
   const Json* worst = nullptr;
   for (const Json& step : steps) {
     const auto own = step.find("end_to_end");
-    if (own != step.end() && (!worst || own->at("pcc") < worst->at("pcc"))) worst = &*own;
+    if (own == step.end() || !is_float(parse_dtype(step["outputs"][0].value("dtype", "")))) continue;
+    if (!worst || own->at("pcc") < worst->at("pcc")) worst = &*own;
   }
   return worst;
 }

@@ -27,6 +27,10 @@ def softmax(x):
     return powers / powers.sum(-1, keepdims=True)
 
 
+def gelu_tanh(x):
+    return x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
+
+
 def test_composed_ops(tmp_path):
     rng = np.random.default_rng(30)
     a, b = (array(rng.integers(-9, 9, shape), "i32") for shape in ((5, 2, 34, 3), (3, 7, 2, 5)))
@@ -46,6 +50,7 @@ def test_composed_ops(tmp_path):
         ttir("upsample2d", [image], "scale_factor = array<i32: 2, 3>", image.values.repeat(2, 1).repeat(3, 2), "bf16"),
         ttir("repeat_interleave", [image], "dim = -1, repeats = 3", image.values.repeat(3, -1), "bf16"),
         ttir("index", [image], "dim = 3, begin = 4, end = 39, step = 2", image.values[..., 4:39:2], "bf16"),
+        ttir("gelu", [table], 'approximate = "tanh"', gelu_tanh(table.values), "f32", 1e-6),
         ttir("global_avg_pool2d", [image], "", image.values.mean((1, 2), keepdims=True), "bf16", 0.01),
         ttir("group_norm", [image], "num_groups = 4", normed.reshape(2, 3, 5, 40), "bf16", 0.03),
     )
@@ -177,6 +182,19 @@ def test_ttnn_layouts_place_each_tensor(tmp_path):
         ("tile", "l1_block_sharded", "bf16"),
         ("tile", "l1_height_sharded", "bfp8"),
     ]
+
+
+def test_fused_activation_is_applied_and_an_unknown_attribute_is_refused(tmp_path):
+    def product(op, attributes):
+        x = tensor((32, 32), "bf16")
+        return f'func.func @f(%x: {x}) -> {x} {{\n%r = "ttnn.{op}"(%x, %x) <{{{attributes}}}> : ({x}, {x}) -> {x}\nreturn %r : {x}\n}}'
+
+    config = (
+        "#ttnn.matmul_multi_core_reuse_multi_cast_program_config<in0_block_w = 1, fused_activation = <op_type = relu>>"
+    )
+    assert run_text(tmp_path, product("matmul", f"matmul_program_config = {config}"))["result0"].min() == 0
+    refused = run_text(tmp_path, product("add", "activations = [#ttnn.unary_with_param<op_type = relu>]"), status=3)
+    assert "attribute 'activations' is not modelled" in refused.report["message"]
 
 
 def test_seeded_weights_keep_a_deep_network_in_range(tmp_path):

@@ -46,9 +46,8 @@ Value Graph::empty(const Shape& shape, DType dtype) {
 Value Graph::op(Op op, const Values& inputs, DType dtype, bool implied) {
   std::vector<TensorSpec> specs;
   for (const Value input : inputs) specs.push_back(input->spec);
-  const std::optional<Shape> shape = shape_rule_(op, specs);
-  if (!shape) throw not_modelled("op '{}' is not modelled", op.name);
-  return add({.spec = {*shape, dtype}, .op = std::move(op), .inputs = inputs, .implied = implied});
+  const Shape shape = shape_rule_(op, specs);
+  return add({.spec = {shape, dtype}, .op = std::move(op), .inputs = inputs, .implied = implied});
 }
 
 Values needed_by(const Values& results) {

@@ -21,7 +21,9 @@ Attributes attributes_of(const Site& site) {
   for (const auto& [name, attribute] : *site.op().attributes.get_if<Attribute::Dictionary>()) {
     const auto* list = attribute.get_if<Attribute::List>();
     if (list && std::ranges::all_of(*list, [](const Attribute& item) { return item.get_if<std::int64_t>(); })) {
-      attributes.set(name, attribute.integers());
+      if (!list->empty() || !name.ends_with("activations")) attributes.set(name, attribute.integers());
+    } else if (list) {
+      attributes.set(name, std::string("[...]"));  // no op reads such a list, but one that is given it must refuse
     }
     const auto set_if_plain = [&, &name = name]<class T>(const T& value) {
       if constexpr (std::is_arithmetic_v<T> || std::is_same_v<T, std::string>) attributes.set(name, value);
