@@ -24,6 +24,7 @@ bool is_little_waste(std::int64_t padded_rows, std::int64_t exact_rows) { return
 
 Product conv_product(const Lowering& lowering, const ConvShape& shape) {
   Product product = product_of(lowering);
+  product.reloads_through_src = reloads_sums_as_tf32(lowering.op());
   if (!product.is_integer()) product.right = carrier_format(weight_dtype(lowering, shape));
   if (product.bias) product.bias = carrier_format(conv_bias_dtype(lowering.input(2).spec));
   return product;

@@ -14,6 +14,7 @@ constexpr std::int64_t kSide = abi::kTileSide;
 constexpr std::int64_t kMostRuns = 3000;
 // Round figures, to rank plans by.
 constexpr double kReadCycles = 16;
+constexpr double kHaloReadCycles = 80;
 constexpr double kSliceCycles = 5000;
 
 // Channels that keep a pixel aligned in L1.
@@ -148,7 +149,7 @@ class ConvPlanner {
       ++fitted;
       plan.blocks = *blocks;
       const double halo =
-          static_cast<double>(bound.pixels * planes) * kReadCycles +
+          static_cast<double>(bound.pixels * planes) * kHaloReadCycles +
           static_cast<double>(plan.slab_bytes * std::ssize(partition.cores)) / dram_bytes_per_cycle(lowering_.chip());
       const double cycles =
           static_cast<double>(ceil_div(rows, slice_rows)) * (blocks->guessed_cycles + halo + kSliceCycles);

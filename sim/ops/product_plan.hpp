@@ -31,6 +31,7 @@ struct Product {
   std::optional<DataFormat> bias;
   ComputeConfig compute;
   bool accumulates_in_l1 = false;
+  bool reloads_through_src = false;
   bool left_in_dram = true;
   bool writes_dram = true;
   bool follows_ttnn = false;  // the op names one of ttnn's programs, so it moves data just as that does

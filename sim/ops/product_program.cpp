@@ -103,7 +103,8 @@ class ProductProgram {
     KernelSpec kernel = builtin_kernel("compute/block_product.cpp", KernelType::Compute, ranges_of(partition_.cores),
                                        words_of(compute_arguments()));
     kernel.compute = product_.compute;
-    if (product_.partials() == DataFormat::Float32) kernel.compute.unpack_to_dest = 1u << kPartials;
+    if (product_.partials() == DataFormat::Float32 && !product_.reloads_through_src)
+      kernel.compute.unpack_to_dest = 1u << kPartials;
     for (std::size_t i = 0; i < partition_.cores.size(); ++i) {
       const bool tilizes =
           product_.gathers() && (!partition_.multicasts_left || partition_.column_of(i) < product_.gatherers);

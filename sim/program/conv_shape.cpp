@@ -86,4 +86,9 @@ ConvShape conv_shape(const Op& op, const std::vector<Shape>& inputs) {
   return shape;
 }
 
+bool reloads_sums_as_tf32(const Op& op) {
+  return op.attributes.has("program_config.act_block_h") && op.compute.fp32_dest_acc_en == true &&
+         op.compute.packer_l1_acc == false;
+}
+
 }  // namespace tilesim

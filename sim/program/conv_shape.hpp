@@ -55,4 +55,8 @@ Attributes::Integers per_side(const Op& op, const std::string& key, std::size_t 
 // together.
 ConvShape conv_shape(const Op& op, const std::vector<Shape>& inputs);
 
+// Whether a 32-bit Dst's partial sums return from L1 through Src, as TF32. That is faster and is what ttnn does, so it
+// is done for an op that spells out such a ttnn configuration.
+bool reloads_sums_as_tf32(const Op& op);
+
 }  // namespace tilesim

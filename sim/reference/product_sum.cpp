@@ -6,6 +6,7 @@
 #include <cmath>
 #include <limits>
 
+#include "sim/program/conv_shape.hpp"
 #include "sim/reference/float_product.hpp"
 
 namespace tilesim {
@@ -51,6 +52,7 @@ int mantissa_bits(DType dtype) {
 ProductPrecision::ProductPrecision(const Op& op, DType left, DType right)
     : is_double(left == DType::F64 || right == DType::F64),
       narrow_dst(!op.compute.fp32_dest_acc_en.value_or(true)),
+      cuts_sums(reloads_sums_as_tf32(op)),
       phases(static_cast<int>(op.compute.math_fidelity.value_or(Fidelity::HiFi4))) {
   const auto is_widened = [](DType dtype) { return dtype == DType::F32 || dtype == DType::F16; };
   smallest = narrow_dst && is_widened(left) && is_widened(right) ? 0x1p-14 : 0x1p-110;
@@ -73,7 +75,7 @@ void ProductSum<T>::begin(std::int64_t rows, std::int64_t columns) {
   depth_ = 0;
   sums_.assign(rows * columns, 0);
   cut_sums_.assign(precision_.cuts_operands ? sums_.size() : 0, 0);
-  peaks_.assign(precision_.narrow_dst ? sums_.size() : 0, 0);
+  peaks_.assign(precision_.narrow_dst || precision_.cuts_sums ? sums_.size() : 0, 0);
   row_squares_.assign(rows, 0);
   column_squares_.assign(columns, 0);
 }
@@ -118,6 +120,9 @@ void ProductSum<T>::bound_row(std::int64_t row, const double* column_norms, doub
   if (precision_.is_double) return;
   for (std::int64_t i = 0; precision_.cuts_operands && i < columns; ++i) {
     slack[i] += std::abs(static_cast<double>(sums_[first + i] - cut_sums_[first + i]));
+  }
+  for (std::int64_t i = 0; precision_.cuts_sums && i < columns; ++i) {
+    slack[i] += 0x1p-10 * std::ceil(depth / 32) * (peaks_[first + i] + row_norm * column_norms[i] / std::sqrt(depth));
   }
   // Each step rounds to bf16. The errors mostly cancel, except for the ties, and in a sum that keeps growing.
   for (std::int64_t i = 0; precision_.narrow_dst && i < columns; ++i) {

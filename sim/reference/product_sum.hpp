@@ -16,6 +16,7 @@ struct ProductPrecision {
 
   bool is_double = false;
   bool narrow_dst = false;
+  bool cuts_sums = false;  // to TF32, at most once for each tile of K
   int phases = 0;
   // Mantissa bits that reach the multipliers. Where few do, the product of the cut operands is computed too.
   int left_bits = 0;
