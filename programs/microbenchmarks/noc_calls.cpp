@@ -1,5 +1,6 @@
 // Times a run of NoC calls and the barrier after them, and stores the cycles in this core's shard of a tensor.
 //
+// tidy: -DCALL=READ
 // Defines:   CALL is READ, WRITE or MULTICAST; with BANKS, the calls go round the DRAM banks.
 // Arguments: address of the result, address at the far end, bytes a call, calls a target, targets, then for each
 //            target its NoC x and y. A multicast has one target, and then its far corner, its receivers, and
@@ -43,7 +44,8 @@ void kernel_main() {
       transfer(tilesim::interleaved_page(page, bytes, remote, true), local, bytes);
 #else
     uint16_t nodes[256];
-    for (uint32_t target = 0; target < targets; ++target) nodes[target] = get_noc_addr(arg(5 + 2 * target), arg(6 + 2 * target), 0) >> 32;
+    for (uint32_t target = 0; target < targets; ++target)
+      nodes[target] = get_noc_addr(arg(5 + 2 * target), arg(6 + 2 * target), 0) >> 32;
     start = now();
     for (uint32_t target = 0; target < targets; ++target) {
       for (uint32_t call = 0; call < calls; ++call) transfer(uint64_t{nodes[target]} << 32 | remote, local, bytes);
