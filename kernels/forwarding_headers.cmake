@@ -24,7 +24,7 @@ forward(common.h
   firmware_common.h tools/profiler/kernel_profiler.hpp)
 
 foreach(name dprint dprint_pages dprint_tensix dprint_tile device_print)
-  forward(print.h api/debug/${name}.h debug/${name}.h)
+  forward(print.h api/debug/${name}.h debug/${name}.h ${name}.h)
 endforeach()
 
 forward(float_bits.h api/numeric/bfloat16.h api/numeric/float32.h utils/bfloat16.h utils/float32.h)
@@ -37,14 +37,14 @@ forward(objects.h api/core_local_mem.h api/lock.h api/tensor/noc_traits.h experi
 
 forward(dataflow.h
   api/dataflow/dataflow_api.h dataflow_api.h dataflow_api_addrgen.h internal/dataflow/dataflow_api_addrgen.h
-  noc/noc_parameters.h noc_nonblocking_api.h noc_parameters.h
+  hw/inc/dataflow_api.h hw/inc/dataflow_api_addrgen.h noc/noc_parameters.h noc_nonblocking_api.h noc_parameters.h
   accessor/tensor_accessor.h api/tensor/page.h api/tensor/tensor_accessor.h api/tensor/tensor_accessor_args.h)
 
 set(compute_headers
   add_int_sfpu atan2 bcast binary_bitwise_sfpu binary_comp binary_fmod binary_max_min binary_remainder binary_shift blank
   cb_api common common_globals compute_kernel_api compute_kernel_hw_startup copy_dest_values cumsum div_int32_floor
   div_int32_sfpu eltwise_binary eltwise_binary_sfpu gcd layernorm lcm mask matmul mul_int_sfpu mul_int32_sfpu
-  mul_uint16_sfpu pack pack_untilize quantization reconfig_data_format reduce reg_api reshuffle softmax sub_int_sfpu
+  mul_uint16_sfpu pack pack_untilize quantization reconfig_data_format reg_api reshuffle softmax sub_int_sfpu
   sub_int32_sfpu sub_uint16_sfpu tile_move_copy tilize transpose transpose_dest transpose_wh transpose_wh_dest untilize
   xlogy)
 set(unary_headers
@@ -56,4 +56,5 @@ list(TRANSFORM unary_headers PREPEND eltwise_unary/)
 foreach(name IN LISTS compute_headers unary_headers)
   forward(compute.h api/compute/${name}.h compute_kernel_api/${name}.h)
 endforeach()
+forward(compute/reduce.h api/compute/reduce.h compute_kernel_api/reduce.h)
 forward(compute.h compute_kernel_api.h ckernel.h ckernel_defs.h llk_defs.h)

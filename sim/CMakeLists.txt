@@ -17,8 +17,12 @@ target_link_libraries(tilesim_report PUBLIC tilesim_program tilesim_config nlohm
 file(GLOB report_assets CONFIGURE_DEPENDS report/assets/*)
 tilesim_embed(tilesim_report embedded_report_assets ${CMAKE_CURRENT_SOURCE_DIR}/report/assets ${report_assets})
 
+tilesim_room(check check)
+target_link_libraries(tilesim_check PUBLIC tilesim_program)
+set_source_files_properties(check/vector_clock.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
 tilesim_room(runtime runtime)
-target_link_libraries(tilesim_runtime PUBLIC tilesim_chip tilesim_ops tilesim_readers tilesim_reference tilesim_report
+target_link_libraries(tilesim_runtime PUBLIC tilesim_check tilesim_chip tilesim_ops tilesim_readers tilesim_reference tilesim_report
                       PRIVATE tilesim_kernels PkgConfig::Elfutils)
 
 tilesim_room(explore explore)

@@ -44,6 +44,20 @@ def find_kernels(package: Path) -> list[Path]:
     return list(by_text.values())
 
 
+def guess_macros(messages: str) -> dict[str, str]:
+    """Definitions for what the compiler misses. A macro that is called, and not in the table, does nothing."""
+    names = MISSING_MACRO.findall(messages)
+    if "call to 'reduce_" in messages:
+        names += ["REDUCE_OP", "REDUCE_DIM"]
+    guesses = {}
+    for name in names:
+        if name not in MACROS and re.search(rf"\b{name}\(", messages):
+            guesses[f"{name}(...)"] = ""
+        else:
+            guesses[name] = MACROS.get(name, "1")
+    return guesses
+
+
 def first_error(messages: str) -> str:
     lines = messages.splitlines()
     return next((line for line in lines[1:] if "error" in line or "undefined" in line), lines[0])
@@ -64,10 +78,10 @@ def verdict(tilesim: Path, package: Path, kernel: Path) -> str | None:
             done = subprocess.run(command + options, capture_output=True, text=True, check=False)
             if done.returncode == 0:
                 return None
-            missing = set(MISSING_MACRO.findall(done.stderr)) - macros.keys()
+            missing = guess_macros(done.stderr).items() - macros.items()
             if not missing:
                 break
-            macros |= {name: MACROS.get(name, "1") for name in missing}
+            macros.update(missing)
         reasons.append(first_error(done.stderr))
         # Other arguments could only hide a refused call, and cannot supply a header.
         if done.returncode == 3 or "No such file" in reasons[-1]:

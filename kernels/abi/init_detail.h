@@ -14,4 +14,7 @@ constexpr uint32_t reduce_detail(ReduceOp op, ReduceDim dim) {
 }
 // For ComputeOp::Sfpu it is the SfpuRoutine.
 
+// Of the one full init that must not be repeated.
+inline constexpr uint32_t kStartupDetail = 1;
+
 }  // namespace tilesim::abi

@@ -17,10 +17,13 @@ bool exit_kernel(Call call) {
 }
 
 bool refuse(Call call) {
-  throw KernelFault("not-modelled", fmt::format("calls {}, which is not modelled", call.hart.text_at(call[0])), Status::NotModelled);
+  throw KernelFault("not-modelled", fmt::format("calls {}, which is not modelled", call.hart.text_at(call[0])),
+                    Status::NotModelled);
 }
 
-bool fail_assertion(Call call) { fault("assert", "ASSERT({}) failed", call.hart.text_at(call[0])); }
+bool fail_assertion(Call call) {
+  fault("assert", "an assertion fails{}{}", call[0] != 0 ? ": " : "", call.hart.text_at(call[0]));
+}
 
 // Only observers act on these, and they take no time, so that looking at a kernel does not change it.
 bool annotate(Call /*call*/) { return true; }
@@ -48,7 +51,9 @@ bool await_buffer(Call call) {
 }
 
 template <Stall kCause>
-bool poll_buffer(Call call) { return poll(call, time_of<kCause>(call.core().buffers[call.cb(0)], call[1]), call_cycles(call)); }
+bool poll_buffer(Call call) {
+  return poll(call, time_of<kCause>(call.core().buffers[call.cb(0)], call[1]), call_cycles(call));
+}
 
 // The pointer wraps only on landing exactly at the limit, as on silicon.
 void advance(std::uint32_t& pointer, const abi::CbInterface& own, std::uint32_t pages) {
@@ -93,7 +98,8 @@ bool await_semaphore(Call call) {
     hart.check_l1_range(word);
     if (!hart.may_use_l1(word.address) || !hart.take_turn()) return false;
     if (word.address >= abi::kControlEnd) core.settle();
-    const CoreHart::Wait wait{.cause = Stall::Semaphore, .object = word.address, .wanted = call[1], .at_least = call[2] != 0};
+    const CoreHart::Wait wait{
+        .cause = Stall::Semaphore, .object = word.address, .wanted = call[1], .at_least = call[2] != 0};
     if (!wait.is_met_by(core.word_at(word.address))) {
       core.watch(hart);
       return hart.block(wait);
@@ -127,7 +133,8 @@ bool send_mail(Call call) {
 
 bool read_mail(Call call) {
   auto& letters = call.hart.mail[call.choice(0, Processor::Pack)];
-  if (!call.hart.await(letters.empty() ? kNever : letters.front().time, {.cause = Stall::Mailbox, .object = call[0]})) return false;
+  if (!call.hart.await(letters.empty() ? kNever : letters.front().time, {.cause = Stall::Mailbox, .object = call[0]}))
+    return false;
   call.give(letters.front().word);
   letters.erase(letters.begin());
   return call.took(call.hart.costs->l1_load_cycles);

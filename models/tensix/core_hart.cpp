@@ -156,20 +156,20 @@ bool CoreHart::reach(std::uint32_t address, std::uint32_t bytes, bool is_write) 
   if (!is_write && !may_use_l1(address)) return false;
   if (is_shared && !(take_turn() && (is_write || keep_polling(address)))) return false;
   if (is_data) core.settle();
-  if (observed)
-    launch.observers.tell(&Observer::l1_accessed, view(), L1Access{Accessor::Hart, is_write, address, bytes});
   return true;
 }
 
 bool CoreHart::load(std::uint32_t address, std::uint32_t bytes, void* value) {
   if (!reach(address, bytes, false)) return false;
   std::memcpy(value, l1 + address, bytes);
+  if (observed) launch.observers.tell(&Observer::l1_accessed, view(), L1Access{Accessor::Hart, false, address, bytes});
   return true;
 }
 
 bool CoreHart::store(std::uint32_t address, std::uint32_t bytes, const void* value) {
   if (!reach(address, bytes, true)) return false;
   std::memcpy(l1 + address, value, bytes);
+  if (observed) launch.observers.tell(&Observer::l1_accessed, view(), L1Access{Accessor::Hart, true, address, bytes});
   core.changed();
   return true;
 }

@@ -16,5 +16,6 @@ void add_diff_command(CLI::App& app, Status& status);
 void add_formats_command(CLI::App& app, Status& status);
 void add_config_command(CLI::App& app);
 void add_compile_command(CLI::App& app);
+void add_rules_command(CLI::App& app);
 
 }  // namespace tilesim

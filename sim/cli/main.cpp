@@ -39,6 +39,7 @@ int run_command(int argc, char** argv) {
   add_diff_command(app, status);
   add_formats_command(app, status);
   add_compile_command(app);
+  add_rules_command(app);
   add_config_command(app);
   try {
     app.parse(argc, argv);

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "models/interface/error.hpp"
+#include "sim/check/rules.hpp"
 #include "sim/ops/op_definition.hpp"
 #include "sim/runtime/process_pool.hpp"
 
@@ -29,6 +30,15 @@ Shape shape_in_mlir(const Op& op, const InputSpecs& inputs) {
     if (std::ranges::count(definition->attributes, key) == 0) throw not_modelled("attribute '{}' is not modelled", key);
   }
   return infer_output(op, inputs).shape;
+}
+
+std::shared_ptr<Rules> rules_with(const std::vector<std::string>& levels) {
+  auto rules = std::make_shared<Rules>();
+  for (const std::string& assignment : levels) {
+    const auto [name, level] = split_assignment(assignment, "--rule");
+    rules->set(name, level);
+  }
+  return rules;
 }
 
 }  // namespace
@@ -74,6 +84,12 @@ void WorkloadOptions::add_to(CLI::App& command) {
       "--no-verify", [this] { run.verify = false; }, "Skip the comparison with the host reference");
   command.add_flag_callback("--check", [this] { run.check = true; }, "Check kernel rules in built-in kernels too");
   command.add_flag_callback("--no-check", [this] { run.check = false; }, "Do not check kernel rules in users' kernels");
+  command
+      .add_option_function<std::vector<std::string>>(
+          "--rule", [this](const auto& levels) { run.rules = rules_with(levels); },
+          "Set a kernel rule to off, note, warning or error; see `tilesim rules`")
+      ->type_name("NAME=LEVEL")
+      ->allow_extra_args(false);
   command
       .add_option_function<Cycle>(
           "--max-cycles", [this](Cycle cycles) { run.max_cycles = cycles; }, "Stop a launch after this many cycles")

@@ -37,15 +37,31 @@ Json to_json(const Agreement& agreement) {
   return {{"pcc", agreement.pcc}, {"atol", agreement.atol}, {"exact", agreement.exact}};
 }
 
+Json with_place(Json json, const Finding::Place& place) {
+  json["file"] = place.where.file;
+  json["line"] = place.where.line;
+  json["core"] = {place.core.x, place.core.y};
+  json["processor"] = name_of(place.processor);
+  return json;
+}
+
 Json to_json(const Finding& finding) {
-  constexpr std::array kSeverities{"note", "warning", "error"};
-  return {{"rule", finding.rule},
-          {"severity", kSeverities[static_cast<std::size_t>(finding.severity)]},
-          {"message", finding.message},
-          {"file", finding.where.file},
-          {"line", finding.where.line},
-          {"core", {finding.core.x, finding.core.y}},
-          {"processor", name_of(finding.processor)}};
+  Json json = with_place(
+      {{"rule", finding.rule}, {"severity", name_of(finding.severity)}, {"message", finding.message}}, finding.place);
+  json["cores"] = finding.cores;
+  json["source"] = finding.source;
+  Json& related = json["related"] = Json::array();
+  for (const Finding::Place& place : finding.related) related.push_back(with_place({}, place));
+  return json;
+}
+
+void add_kernel_output(Json& json, const StepReport& step) {
+  for (const PrintedLine& line : step.prints)
+    json["prints"].push_back(with_place({{"text", line.text}, {"cycle", line.cycle}}, line.place));
+  for (const ZoneTime& zone : step.zones) {
+    json["zones"].push_back(
+        {{"name", zone.name}, {"processor", name_of(zone.processor)}, {"count", zone.count}, {"cycles", zone.cycles}});
+  }
 }
 
 // Means over the cores on which each ran.
@@ -134,6 +150,7 @@ Json to_json(const StepReport& step, const ChipConfig& chip, bool maps) {
     std::visit([&, &key = key](const auto& held) { json["details"][key] = held; }, value);
   for (const auto& [key, value] : step.attributes)
     std::visit([&, &key = key](const auto& held) { json["attributes"][key] = held; }, value);
+  add_kernel_output(json, step);
   if (step.usage.cycles > 0) add_usage(json, step, chip, maps);
   return json;
 }

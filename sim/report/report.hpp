@@ -59,6 +59,8 @@ struct StepReport {
   double multiply_adds = 0;
   std::optional<Fidelity> fidelity;  // of its last compute kernel
   Usage usage;
+  std::vector<PrintedLine> prints;
+  std::vector<ZoneTime> zones;
   std::vector<LineReport> lines;
   std::map<std::string, Attributes::Value> attributes;
   std::int64_t misnormalised = 0;  // sums that Wormhole's renormalisation fault spoilt

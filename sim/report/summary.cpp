@@ -5,6 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "sim/report/kernel_messages.hpp"
 #include "sim/report/rankings.hpp"
 #include "sim/report/sparsity.hpp"
 
@@ -92,15 +93,7 @@ std::string render_summary(const Json& report, const Painter& paint) {
 }
 
 std::string render_problems(const Json& report, const Painter& paint) {
-  std::string text;
-  for (const Json& finding : report["findings"]) {
-    const std::string severity = text_of(finding, "severity");
-    const Colour colour = severity == "error" ? Colour::Red : severity == "warning" ? Colour::Yellow : Colour::Dim;
-    const std::string file = text_of(finding, "file");
-    if (!file.empty()) text += paint(fmt::format("{}:{}:", file, finding["line"].get<int>()), Colour::Bold) + " ";
-    text += fmt::format("{} {} [{}]\n", paint(severity + ":", colour), paint(text_of(finding, "message")),
-                        text_of(finding, "rule"));
-  }
+  std::string text = render_kernel_messages(report, paint);
   for (const Json& step : report["steps"]) {
     const Status status = status_of(step);
     if (status == Status::Ok || status == Status::Skipped) continue;

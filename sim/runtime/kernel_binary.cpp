@@ -82,9 +82,12 @@ struct KernelBinary::File {
     const auto [known, added] = frames_by_pc.try_emplace(pc);
     if (!added) return known->second;
     if (!dwarf) dwarf.reset(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr));
+    Dwarf_CU* header = nullptr;
     Dwarf_Die unit;
     Dwarf_Files* files = nullptr;
-    if (dwarf_addrdie(dwarf.get(), pc, &unit) == nullptr || dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+    // The kernel comes first, and the runtime library has no lines.
+    if (dwarf_get_units(dwarf.get(), nullptr, &header, nullptr, nullptr, &unit, nullptr) != 0 ||
+        dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
       return known->second;
     }
     std::vector<Frame> frames;

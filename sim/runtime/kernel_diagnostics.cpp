@@ -71,7 +71,7 @@ bool belongs_to(std::string_view name, const Unmodelled& family) {
 
 bool lacks_standard_headers(std::string_view messages) {
   const std::string_view error = first_error(messages);
-  return error.find("'std") != npos || error.find(" std::") != npos ||
+  return error.find("'std") != npos || error.find("operator new") != npos || error.find(" std::") != npos ||
          messages.find("did you forget to '#include <") != npos;
 }
 

@@ -2,43 +2,17 @@
 
 #include <algorithm>
 
+#include "sim/runtime/launch_checks.hpp"
 #include "sim/runtime/launch_probes.hpp"
 #include "sim/runtime/write_tracker.hpp"
 
 namespace tilesim {
 namespace {
 
-// Two seconds of a chip's time.
-constexpr Cycle kDefaultMaxCycles = 2'000'000'000;
-
-std::string describe(const Site& site) {
-  return fmt::format("core ({}, {}) {}", site.core.x, site.core.y, name_of(site.processor));
-}
-
-Finding explain_hang(const LaunchContext& context, const LaunchOutcome& outcome) {
-  constexpr std::size_t kMostListed = 12;
-  const bool deadlocked = outcome.ending == Ending::Deadlocked;
-  Finding finding{deadlocked ? "deadlock" : "max-cycles", Severity::Error,
-                  deadlocked ? fmt::format("deadlock at cycle {}", outcome.cycles)
-                             : fmt::format("not finished after {} cycles; raise --max-cycles if that is expected",
-                                           context.bound.launch.max_cycles)};
-  std::set<std::pair<std::size_t, std::uint32_t>> listed;
-  for (const Waiter& waiter : outcome.waiters) {
-    if (listed.size() == kMostListed || !listed.emplace(waiter.site.kernel, waiter.site.pc).second) continue;
-    const SourceLine where = context.line_of(waiter.site);
-    finding.message +=
-        fmt::format("\n  {} at {}:{} waits for {}", describe(waiter.site), where.file, where.line, waiter.description);
-    if (listed.size() == 1)
-      finding = {finding.rule, finding.severity, finding.message, where, waiter.site.core, waiter.site.processor};
-  }
-  return finding;
-}
-
-Finding explain(const LaunchContext& context, const LaunchOutcome& outcome) {
-  if (outcome.ending != Ending::Faulted) return explain_hang(context, outcome);
-  const Fault& fault = outcome.fault;
-  return {fault.rule,      Severity::Error,     describe(fault.site) + " " + fault.message, context.line_of(fault.site),
-          fault.site.core, fault.site.processor};
+// The host's time goes with the cycles of all cores together, so an endless loop is stopped sooner on many.
+Cycle default_max_cycles(const Launch& launch) {
+  constexpr Cycle kOnOneCore = 1'000'000'000, kLeast = 50'000'000;
+  return std::max(kLeast, kOnOneCore / std::max<Cycle>(1, std::ssize(launch.cores)));
 }
 
 void warn_of_misnormalised_sums(const LaunchOutcome& outcome, StepReport& step, std::vector<Finding>& findings) {
@@ -71,12 +45,13 @@ std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_d
   bound.launch.move_data = with_data;
   bound.launch.may_poll_l1 = is_users;
   bound.launch.run_ahead = options_.run_ahead;
-  bound.launch.max_cycles = options_.max_cycles.value_or(is_users ? kDefaultMaxCycles : kNever);
+  bound.launch.max_cycles = options_.max_cycles.value_or(is_users ? default_max_cycles(bound.launch) : kNever);
 
   const LaunchContext context{program, bound, memory_, chip(), step};
   Observers observers;
   std::optional<WriteTracker> writes;
   if (is_users) observers.add(writes.emplace(memory_.live_tensors(), chip()));
+  LaunchChecks checks(context, options_, is_users, observers);
   LaunchProbes probes(context, options_, observers);
   for (RunListener* listener : options_.listeners) listener->launching(context, observers);
   const LaunchOutcome outcome = chip_.run(bound.launch, observers);
@@ -90,11 +65,7 @@ std::set<std::string> Launcher::launch(const KernelProgram& program, bool with_d
   for (const KernelSpec& kernel : program.kernels) {
     if (kernel.type == KernelType::Compute) step.fidelity = kernel.compute.math_fidelity;
   }
-  if (outcome.ending != Ending::Finished) {
-    const Finding& finding = findings_.emplace_back(explain(context, outcome));
-    const Status status = outcome.ending == Ending::Faulted ? outcome.fault.status : Status::Failed;
-    throw Error(status, finding.message.substr(0, finding.message.find('\n')), finding.where);
-  }
+  checks.report(outcome, step, findings_);
   return writes ? writes->written() : std::set<std::string>{};
 }
 

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -11,12 +12,14 @@
 
 namespace tilesim {
 
+class Rules;
 class RunListener;
 
 struct RunOptions {
   bool timing_only = false;
   bool verify = true;
-  std::optional<bool> check;  // left out: users' kernels only
+  std::optional<bool> check;     // left out: users' kernels only
+  std::shared_ptr<Rules> rules;  // null for the default levels
   bool run_ahead = true;
   bool profile_lines = false;       // report the cycles of each source line of users' kernels
   bool timelines = false;           // report what a few cores of each launch do over time

@@ -6,7 +6,6 @@
 #include "tilesim/compute/mailbox.h"
 #include "tilesim/compute/matmul.h"
 #include "tilesim/compute/pack.h"
-#include "tilesim/compute/reduce.h"
 #include "tilesim/compute/setup.h"
 #include "tilesim/compute/tilize.h"
 

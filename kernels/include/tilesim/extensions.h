@@ -3,6 +3,7 @@
 #pragma once
 
 #include "tilesim/compute.h"
+#include "tilesim/compute/reduce.h"
 
 TILESIM_API void sfpu_op_init(uint32_t call) { tilesim::init_math(tilesim::ComputeOp::Sfpu, call & 0xff); }
 

@@ -16,7 +16,7 @@ TILESIM_API void eltwise_init(ckernel::EltwiseBinaryType op, ckernel::BroadcastT
 namespace ckernel {
 
 TILESIM_API void binary_op_init_common(uint32_t a, uint32_t b, uint32_t output = tt::c_16) {
-  compute_kernel_hw_startup(a, b, output);
+  tilesim::configure_hardware(a, b, output);
   tilesim::init_unpack(tilesim::ComputeOp::Binary);
 }
 
@@ -32,7 +32,7 @@ TILESIM_API void bcast_init(uint32_t /*a*/, uint32_t /*b*/) {
 
 template <EltwiseBinaryType kOp, BroadcastType kBroadcast>
 TILESIM_API void init_bcast(uint32_t a, uint32_t b, uint32_t output = tt::c_16) {
-  compute_kernel_hw_startup(a, b, output);
+  tilesim::configure_hardware(a, b, output);
   bcast_init<kOp, kBroadcast>(a, b);
 }
 

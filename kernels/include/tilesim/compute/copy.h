@@ -20,7 +20,7 @@ TILESIM_API void copy_tile_to_dst_init_short_with_dt(uint32_t old_cb, uint32_t c
 }
 
 TILESIM_API void unary_op_init_common(uint32_t input, uint32_t output = tt::c_16) {
-  compute_kernel_hw_startup(input, output);
+  tilesim::configure_hardware(input, input, output);
   copy_tile_init(input);
 }
 TILESIM_API void init_sfpu(uint32_t input, uint32_t output = tt::c_16) { unary_op_init_common(input, output); }
@@ -42,7 +42,7 @@ TILESIM_API void transpose_block(uint32_t cb, uint32_t first_tile, uint32_t firs
 }
 TILESIM_API void transpose_wh_init_short(uint32_t cb) { transpose_init(cb); }
 TILESIM_API void transpose_wh_init(uint32_t input, uint32_t output = tt::c_16) {
-  compute_kernel_hw_startup(input, output);
+  tilesim::configure_hardware(input, input, output);
   transpose_init(input);
 }
 TILESIM_API void transpose_wh_tile(uint32_t cb, uint32_t tile, uint32_t dst) { transpose_tile(cb, tile, dst); }
@@ -53,7 +53,7 @@ TILESIM_API void unary_bcast_init(uint32_t /*cb*/) {
 }
 template <BroadcastType kBroadcast>
 TILESIM_API void unary_bcast_init(uint32_t input, uint32_t output) {
-  compute_kernel_hw_startup(input, output);
+  tilesim::configure_hardware(input, input, output);
   unary_bcast_init<kBroadcast>(input);
 }
 template <BroadcastType kBroadcast>

@@ -34,7 +34,7 @@ TILESIM_API void mm_block_init_short(uint32_t left, uint32_t right, uint32_t tra
 }
 TILESIM_API void mm_block_init(uint32_t left, uint32_t right, uint32_t output, uint32_t transpose = 0,
                                uint32_t columns = 1, uint32_t rows = 1, uint32_t depth = 1) {
-  compute_kernel_hw_startup<SrcOrder::Reverse>(left, right, output);
+  tilesim::configure_hardware(right, left, output);
   matmul_block_init(left, right, transpose, columns, rows, depth);
 }
 TILESIM_API void mm_block_init_short_with_dt(uint32_t left, uint32_t right, uint32_t old_right, uint32_t transpose = 0,

@@ -1,11 +1,12 @@
 // Sums and maxima of a tile's rows, columns or all of it. An average is a sum whose scaler divides.
 #pragma once
 
-#include "tilesim/compute/setup.h"
+#include "tilesim/compute.h"
 
 namespace tilesim {
 
-// Hosts define the two macros for kernels that leave the template arguments out.
+// Hosts or kernels define the two macros and leave the template arguments out. That may come after other includes, so
+// this header is not part of compute.h.
 #if defined(REDUCE_OP) && defined(REDUCE_DIM)
 #define TILESIM_REDUCTION ckernel::PoolType kOp = REDUCE_OP, ckernel::ReduceDim kDim = REDUCE_DIM
 #else
@@ -40,7 +41,7 @@ TILESIM_API void reduce_uninit(uint32_t /*input*/ = 0) {
 // The names of 0.59, where reduce_init is a full init.
 template <bool kAtStart, TILESIM_REDUCTION>
 TILESIM_API void reduce_init(uint32_t input, uint32_t scaler, uint32_t output) {
-  compute_kernel_hw_startup(input, scaler, output);
+  tilesim::configure_hardware(input, scaler, output);
   reduce_init<kOp, kDim>(input, scaler, output);
 }
 

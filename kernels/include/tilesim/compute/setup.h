@@ -72,10 +72,10 @@ TILESIM_API void tensix_sync() { tilesim::trap<tilesim::Trap::Drain>(); }
 template <SrcOrder kOrder = SrcOrder::Regular>
 TILESIM_API void compute_kernel_hw_startup(uint32_t first, uint32_t second, uint32_t output) {
   const bool regular = kOrder == SrcOrder::Regular;
-  tilesim::configure_hardware(regular ? first : second, regular ? second : first, output);
+  tilesim::configure_hardware(regular ? first : second, regular ? second : first, output, tilesim::abi::kStartupDetail);
 }
 TILESIM_API void compute_kernel_hw_startup(uint32_t input, uint32_t output) {
-  tilesim::configure_hardware(input, input, output);
+  compute_kernel_hw_startup(input, input, output);
 }
 
 // The forms that name the old buffer trust it: they do nothing if its format is the new one's.

@@ -66,7 +66,7 @@ TILESIM_API void mask_tile(uint32_t dst, uint32_t /*next*/, DataFormat = DataFor
 TILESIM_API void mask_posinf_tile(uint32_t dst, uint32_t /*next*/) {
   tilesim::sfpu_binary(tilesim::call_of(tilesim::SfpuRoutine::mask), dst, dst + 1, dst, tilesim::kInfinityBits);
 }
-TILESIM_API void sfpu_add_int(uint32_t dst) { add_int_tile(dst, dst + 1); }
+TILESIM_API void sfpu_add_int(uint32_t dst, uint32_t /*next*/ = 0) { add_int_tile(dst, dst + 1); }
 
 template <auto... kOptions>
 TILESIM_API void where_tile(uint32_t condition, uint32_t if_true, uint32_t if_false, uint32_t result) {

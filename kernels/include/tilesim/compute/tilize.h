@@ -38,7 +38,7 @@ TILESIM_API void tilize_init_short(uint32_t /*input*/, uint32_t /*width*/, uint3
   tilesim::datacopy_init(tilesim::ComputeOp::Tilize);
 }
 TILESIM_API void tilize_init(uint32_t input, uint32_t width, uint32_t output) {
-  if (tilesim::kApi059) compute_kernel_hw_startup(input, output);
+  if (tilesim::kApi059) tilesim::configure_hardware(input, input, output);
   tilize_init_short(input, width, output);
 }
 TILESIM_API void tilize_init_short_with_dt(uint32_t old_input, uint32_t input, uint32_t width, uint32_t output) {
@@ -83,21 +83,28 @@ TILESIM_API void fast_tilize_uninit(uint32_t input, uint32_t output, uint32_t /*
   tilize_uninit(input, output);
 }
 
-TILESIM_API void untilize_init_short(uint32_t /*input*/) { tilesim::datacopy_init(tilesim::ComputeOp::Untilize); }
+TILESIM_API void untilize_init_short(uint32_t /*input*/) {
+  tilesim::datacopy_init(tilesim::ComputeOp::Untilize);
+  tilesim::init_pack(tilesim::ComputeOp::Untilize);
+}
 TILESIM_API void untilize_init(uint32_t input) { untilize_init_short(input); }
 TILESIM_API void untilize_init(uint32_t input, uint32_t output) {
-  compute_kernel_hw_startup(input, output);
+  tilesim::configure_hardware(input, input, output);
   untilize_init_short(input);
 }
 
-// Like pack_tile, it goes on where the last call since the push ended.
+// The packer lays the rows out here, where on silicon the unpacker does. Like pack_tile, it goes on where the last call
+// since the push ended.
 template <int kAtOnce = 1>
 TILESIM_API void untilize_block(uint32_t input, uint32_t width, uint32_t output) {
   LocalCBInterface& cb = get_local_cb_interface(output);
   tilesim::untilize_row(input, width, kAtOnce, output, cb.fifo_wr_tile_ptr << cb_addr_shift);
   if (tilesim::kIsPack) cb.fifo_wr_tile_ptr += width * cb.fifo_page_size;
 }
-TILESIM_API void untilize_uninit(uint32_t /*input*/) { tilesim::init_unpack(tilesim::ComputeOp::None); }
+TILESIM_API void untilize_uninit(uint32_t /*input*/) {
+  tilesim::init_unpack(tilesim::ComputeOp::None);
+  tilesim::init_pack(tilesim::ComputeOp::None);
+}
 
 // A row of kFullWidth tiles is packed in blocks of kBlockWidth.
 #define TILESIM_WIDTHS uint32_t kBlockWidth = 8, uint32_t kFullWidth = kBlockWidth
@@ -132,7 +139,7 @@ TILESIM_API void pack_untilize_init_short(uint32_t input, uint32_t output) {
 
 template <TILESIM_WIDTHS>
 TILESIM_API void pack_untilize_init(uint32_t input, uint32_t output) {
-  if (tilesim::kApi059) compute_kernel_hw_startup(input, output);
+  if (tilesim::kApi059) tilesim::configure_hardware(input, input, output);
   pack_untilize_init_short<kBlockWidth, kFullWidth>(input, output);
 }
 

@@ -40,8 +40,8 @@ TILESIM_API void set_pack_relu(abi::ReluMode mode, uint32_t threshold = 0) {
 }
 
 // The part of a full init that short ones leave out.
-TILESIM_API void configure_hardware(uint32_t src_a, uint32_t src_b, uint32_t output) {
-  trap<Trap::Init>(word_of(ComputeOp::None), true);
+TILESIM_API void configure_hardware(uint32_t src_a, uint32_t src_b, uint32_t output, uint32_t detail = 0) {
+  trap<Trap::Init>(word_of(ComputeOp::None), true, detail);
   on_unpack<Trap::UnpackFormat>(0, src_a);
   on_unpack<Trap::UnpackFormat>(1, src_b);
   on_pack<Trap::PackFormat>(output);

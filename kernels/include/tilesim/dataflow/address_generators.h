@@ -25,6 +25,26 @@ concept FindsPages = requires(const T& tensor) { tensor.get_noc_addr(0u, 0u, uin
 
 }  // namespace tilesim
 
+namespace tilesim {
+
+// The vendor's tables of banks, for kernels that work addresses out themselves.
+template <bool kDram>
+struct BankNodes {
+  struct OnOneNoc {
+    TILESIM_API uint32_t operator[](uint32_t bank) const { return get_noc_addr_from_bank_id<kDram>(bank, 0) >> 32; }
+  };
+  TILESIM_API OnOneNoc operator[](uint32_t /*noc*/) const { return {}; }
+};
+struct BankOffsets {
+  TILESIM_API int32_t operator[](uint32_t /*bank*/) const { return 0; }
+};
+
+}  // namespace tilesim
+
+inline constexpr tilesim::BankNodes<true> dram_bank_to_noc_xy;
+inline constexpr tilesim::BankNodes<false> l1_bank_to_noc_xy;
+inline constexpr tilesim::BankOffsets bank_to_dram_offset, bank_to_l1_offset;
+
 template <bool kDram>
 struct InterleavedAddrGen {
   uint32_t bank_base_address;

@@ -1,0 +1,41 @@
+// Whether accesses stay within what the launch has allocated.
+#pragma once
+
+#include "sim/check/findings.hpp"
+
+namespace tilesim {
+
+class Bounds {
+ public:
+  Bounds(const LaunchFacts& facts, Findings& findings)
+      : facts_(facts), findings_(findings), stray_pages_(facts.harts()) {}
+
+  // `origin` is an address in the allocation that the access is meant for.
+  void check(const Spot& spot, MemoryId memory, ByteRange range, bool is_write, std::uint64_t origin);
+  void check(const Spot& spot, MemoryId memory, ByteRange range, bool is_write) {
+    check(spot, memory, range, is_write, range.begin);
+  }
+  // The far end of a transfer, which may have been aimed at a page that its tensor lacks.
+  void check_remote(const Spot& spot, MemoryId memory, ByteRange range, bool is_write);
+  void check_argument(const Spot& spot, const HartView& hart, std::uint32_t address);
+  void check_semaphore(const Spot& spot, MemoryId core, std::uint32_t address);
+
+  void note_page_address(HartId hart, const TrapCall& call);
+
+ private:
+  struct StrayPage {
+    std::uint64_t address = 0;
+    std::uint32_t page = 0;
+    const DeviceTensor* tensor = nullptr;
+  };
+
+  void check_dram(const Spot& spot, MemoryId bank, ByteRange range, bool is_write);
+  void report_l1(const Spot& spot, MemoryId core, ByteRange range, bool is_write, const Allocation* meant);
+  std::string describe(const Spot& spot, MemoryId memory, ByteRange range, bool is_write) const;
+
+  const LaunchFacts& facts_;
+  Findings& findings_;
+  std::vector<StrayPage> stray_pages_;  // each hart's latest page address, if it is one
+};
+
+}  // namespace tilesim

@@ -1,0 +1,113 @@
+// Happens-before: what is certain to be over, whatever the timing.
+//
+// Only harts have clocks. A transfer starts at an epoch of its hart and is over at the epoch of a witness: its own
+// hart passing a barrier, or any hart seeing a signal that travelled behind it on the same NoC and virtual channel.
+#pragma once
+
+#include <unordered_map>
+
+#include "sim/check/vector_clock.hpp"
+
+namespace tilesim {
+
+enum class Act : std::uint8_t {
+  Load,
+  Store,
+  Unpack,
+  Pack,
+  ReadSource,
+  ReadTarget,
+  WriteSource,
+  WriteTarget,
+  Increment
+};
+
+struct Access {
+  Spot spot;
+  Epoch epoch = 0;  // zero for no access at all
+  Act act{};
+  std::uint16_t flags = 0;  // a transfer's NocFlags
+
+  bool is_transfer() const { return act >= Act::ReadSource; }
+  bool is_noc_read() const { return act == Act::ReadSource || act == Act::ReadTarget; }
+  bool is_landing() const { return act >= Act::WriteTarget; }
+  bool is_posted() const { return flags & abi::kNocPosted; }
+  bool writes() const { return act == Act::Store || act == Act::Pack || act == Act::ReadTarget || is_landing(); }
+  std::uint32_t noc() const { return flags & abi::kNoc1; }
+  std::uint32_t channel() const { return flags >> abi::kNocChannelShift & 7; }
+  // Transfers in one lane leave in order, and arrive in order at any one place.
+  std::uint32_t lane() const { return spot.hart << 4 | channel() << 1 | noc(); }
+};
+
+class Ordering {
+ public:
+  explicit Ordering(const LaunchFacts& facts);
+
+  const VectorClock& clock(HartId hart) const { return harts_[hart].clock; }
+  Access begin(const Spot& spot, Act act, std::uint32_t flags = 0) {
+    return {spot, ++harts_[spot.hart].clock.own(spot.hart), act, static_cast<std::uint16_t>(flags)};
+  }
+  // The hart lets others go on: by a push, a pop or a signal.
+  const VectorClock& hand_over(const Spot& spot);
+  void acquire(HartId hart, const VectorClock& other) { harts_[hart].clock.join(other); }
+
+  void pass_barrier(const Spot& spot, abi::NocCounter counter, std::uint32_t flags);
+  void see_landing(HartId hart, const Access& signal, MemoryId memory);
+
+  static bool has_begun(const Access& access, const VectorClock& clock) {
+    return clock[access.spot.hart] >= access.epoch;
+  }
+  bool is_over(const Access& access, MemoryId memory, const VectorClock& clock) const {
+    return has_begun(access, clock) && (!access.is_transfer() || has_witness(access, memory, clock));
+  }
+  // `clock` is that of the later access's hart when it began.
+  bool precedes(const Access& earlier, const Access& later, MemoryId memory, const VectorClock& clock) const {
+    return is_over(earlier, memory, clock) ||
+           (earlier.is_landing() && later.is_landing() && earlier.lane() == later.lane());
+  }
+  // Whether any hart has seen the transfer, or one behind it, arrive.
+  bool was_awaited(const Access& transfer) const;
+
+  // For explaining a race: the first of these that the access's hart made after it and that `clock` knows of.
+  struct Step {
+    Spot spot;
+    Epoch epoch = 0;
+    abi::NocCounter counter{};
+  };
+  std::optional<Step> handover_after(const Access& access, const VectorClock& clock) const;
+  std::optional<Step> barrier_after(const Access& access, Epoch until) const;
+
+ private:
+  // The latest few.
+  class Steps {
+   public:
+    void add(const Step& step);
+    std::optional<Step> first_in(Epoch from, Epoch to) const;
+
+   private:
+    std::vector<Step> ring_;
+    std::size_t added_ = 0;
+  };
+  struct Hart {
+    VectorClock clock;
+    std::vector<std::vector<Epoch>> barriers;  // by barrier_index; empty until the first
+    Steps recent_handovers, recent_barriers;
+  };
+  struct Sighting {
+    Epoch sent, seen;
+  };
+  struct Watcher {
+    HartId hart;
+    MemoryId memory;
+    std::vector<Sighting> sightings;  // both epochs rise
+  };
+
+  bool has_witness(const Access& transfer, MemoryId memory, const VectorClock& clock) const;
+  bool passed(abi::NocCounter counter, const Access& transfer, Epoch known) const;
+  bool was_sighted(const Access& transfer, std::optional<MemoryId> memory, const VectorClock& clock) const;
+
+  std::vector<Hart> harts_;
+  std::unordered_map<std::uint32_t, std::vector<Watcher>> lanes_;
+};
+
+}  // namespace tilesim

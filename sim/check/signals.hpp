@@ -1,0 +1,76 @@
+// Semaphores, and any other L1 word that a kernel waits on: the order that they give, and the ways to lose a signal.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "sim/check/findings.hpp"
+#include "sim/check/ordering.hpp"
+
+namespace tilesim {
+
+struct Signal {
+  Access access;
+  VectorClock clock;        // of its sender
+  std::uint32_t value = 0;  // that it leaves in the word
+};
+
+// One word of one core.
+class SignalWord {
+ public:
+  struct Context {
+    const LaunchFacts& facts;
+    Ordering& ordering;
+    Findings& findings;
+  };
+
+  SignalWord(const Context& context, MemoryId core, std::uint32_t address, std::uint32_t value)
+      : context_(context), core_(core), address_(address), value_(value), seen_value_(value) {}
+
+  // `is_data` if it is part of a larger write, whose races are found elsewhere.
+  void receive(const Signal& signal, bool is_data = false);
+  void be_source_of(const Access& transfer);
+
+  // The hart has seen the present value, or its wait is over. It learns only what it would have with the least luck:
+  // of the signals up to the first that was enough.
+  void look(HartId hart) { acquire(hart, value_, false); }
+  void end_wait(const Spot& spot, std::uint32_t wanted, bool at_least);
+
+  // The latest signal of each hart that has sent one.
+  const std::vector<Access>& senders() const { return senders_; }
+  std::int64_t signals() const { return signals_; }
+
+ private:
+  struct EqualityWait {
+    Access access;
+    std::uint32_t value;
+  };
+
+  void acquire(HartId hart, std::uint32_t wanted, bool at_least);
+  void check_erasure(const Signal& signal);
+  void check_change(const Signal& signal);
+  std::string name() const;
+  std::string name_of(const Access& access) const;
+
+  Context context_;
+  MemoryId core_;
+  std::uint32_t address_;
+  std::uint32_t value_;
+  std::int64_t signals_ = 0;
+
+  std::deque<Signal> unseen_;
+  std::optional<VectorClock> seen_;  // stands for the signals that some hart has seen
+  std::uint32_t seen_value_;
+
+  Access last_set_;
+  std::uint32_t last_set_value_ = 0;
+  std::vector<Access> increments_;  // since then
+  std::vector<Access> senders_;
+  std::vector<Access> sources_;  // transfers that send the present value
+  std::vector<EqualityWait> waits_;
+};
+
+// "semaphore 2", or "the word at 0x1a000"
+std::string name_of_word(std::uint32_t address);
+
+}  // namespace tilesim
