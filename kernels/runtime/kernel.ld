@@ -11,7 +11,6 @@ SECTIONS {
     __init_array_end = .;
     *(.sdata .sdata.* .srodata .srodata.* .rodata .rodata.* .data .data.* .sbss .sbss.* .bss .bss.* COMMON)
     . = ALIGN(4);
-    LONG(0) /* makes the linker store the zeros too */
   }
   /DISCARD/ : { *(.fini_array*) *(.eh_frame) *(.comment) *(.debug_frame .debug_loclists) }
 }

@@ -28,7 +28,7 @@ MemoryChecker::MemoryChecker(const LaunchFacts& facts, Ordering& ordering, Findi
 
 std::uint32_t MemoryChecker::value_at(MemoryId core, std::uint32_t address) const {
   std::uint32_t value = 0;
-  if (const std::span l1 = cores_[core].l1; address + kWordBytes <= l1.size())
+  if (const std::span l1 = cores_[core].l1; std::size_t{address} + kWordBytes <= l1.size())
     std::memcpy(&value, &l1[address], kWordBytes);
   return value;
 }
@@ -143,7 +143,7 @@ Access MemoryChecker::issue_read(const Spot& spot, const TransferInfo& transfer,
 }
 
 Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std::span<const MemoryId> targets) {
-  if (transfer.kind == TransferKind::Read) return issue_read(spot, transfer, targets[0]);
+  if (transfer.kind == TransferKind::Read) return issue_read(spot, transfer, facts_.memory_at(transfer.remote).value());
   const MemoryId core = core_of(spot.hart);
   const ByteRange local = ByteRange::of(transfer.local_address, transfer.bytes),
                   remote = ByteRange::of(transfer.remote_address, transfer.bytes);

@@ -60,19 +60,20 @@ struct KernelBinary::File {
   }
 
   // A section's contents, if it exists and is linked at `address`.
-  std::string_view section(std::string_view name, std::uint32_t address) const {
+  std::string section(std::string_view name, std::uint32_t address) const {
     std::size_t names = 0;
     elf_getshdrstrndx(elf.get(), &names);
     for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section)) != nullptr;) {
       const Elf32_Shdr& header = *elf32_getshdr(section);
       if (name != text_of(elf_strptr(elf.get(), names, header.sh_name)) || header.sh_size == 0) continue;
-      if (header.sh_addr != address || header.sh_type == SHT_NOBITS) {
-        throw bad_input("a kernel's {} is not stored for address {:#x}", name, address);
+      if (header.sh_addr != address) {
+        throw bad_input("a kernel's {} is not linked for address {:#x}", name, address);
       }
       if (header.sh_size > kMaxSegmentBytes) {
         throw workload_fault("a kernel's {} takes {}, which no core holds", name, human_bytes(header.sh_size));
       }
-      return std::string_view(bytes).substr(header.sh_offset, header.sh_size);
+      return header.sh_type == SHT_NOBITS ? std::string(header.sh_size, '\0')
+                                          : bytes.substr(header.sh_offset, header.sh_size);
     }
     return {};
   }
@@ -111,10 +112,11 @@ struct KernelBinary::File {
 
 KernelBinary::KernelBinary(std::string elf) : file_(std::make_unique<File>(std::move(elf))) {
   auto image = std::make_shared<HartImage>();
-  const std::string_view code = file_->section(".text", abi::kCodeBase);
+  const std::string code = file_->section(".text", abi::kCodeBase);
   image->code.resize(code.size() / sizeof(std::uint32_t));
   std::copy_n(code.data(), image->code.size() * sizeof(std::uint32_t), reinterpret_cast<char*>(image->code.data()));
-  const std::span data = std::as_bytes(std::span(file_->section(".data", abi::kLocalDataBase)));
+  const std::string stored = file_->section(".data", abi::kLocalDataBase);
+  const std::span data = std::as_bytes(std::span(stored));
   image->data.assign(data.begin(), data.end());
   image->entry = elf32_getehdr(file_->elf.get())->e_entry;
   image_ = std::move(image);
@@ -129,7 +131,8 @@ std::string KernelBinary::call_at(std::uint32_t pc) const { return file_->frame_
 std::vector<KernelBinary::Refusal> KernelBinary::refusals() const {
   std::vector<Refusal> found;
   // Each note is an address and a terminated name. The address is not in the code if its function was dropped.
-  for (std::string_view notes = file_->section(".debug_refusals", 0); notes.size() > sizeof(std::uint32_t);) {
+  const std::string stored = file_->section(".debug_refusals", 0);
+  for (std::string_view notes = stored; notes.size() > sizeof(std::uint32_t);) {
     Refusal refusal;
     std::memcpy(&refusal.pc, notes.data(), sizeof refusal.pc);
     notes.remove_prefix(sizeof refusal.pc);

@@ -25,7 +25,7 @@ void warn_of_misnormalised_sums(const LaunchOutcome& outcome, StepReport& step, 
       "misnormalises a 32-bit sum that cancels to one unit below zero; HiFi3 makes that much rarer",
       sums, step.name);
   const Coord core = std::ranges::max(outcome.cores, {}, &CoreUsage::misnormalised).core;
-  findings.push_back({"wormhole-renormalisation", Severity::Warning, message, {}, core, Processor::Math});
+  findings.push_back({"wormhole-renormalisation", Severity::Warning, message, {{}, core, Processor::Math}});
 }
 
 }  // namespace

@@ -70,7 +70,7 @@ class Pass {
         break;
       }
       for (Finding& finding : report_.findings) {
-        if (finding.where.file.empty()) finding.where = step.where;
+        if (finding.place.where.file.empty()) finding.place.where = step.where;
       }
       if (options_.progress)
         options_.progress(static_cast<double>(index_ + 1) / static_cast<double>(program_.steps.size()));
