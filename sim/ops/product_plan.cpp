@@ -243,7 +243,9 @@ std::string describe_smallest_plan(const Product& product, const Partition& part
 }
 
 double dram_bytes_per_cycle(const ChipConfig& chip) {
-  return kUsableDramShare * chip.dram.banks * chip.dram.bank_gbps * 1000 / chip.clock_mhz;
+  // A bank delivers no faster than the link that leaves it.
+  const double bank = std::min<double>(chip.dram.bank_gbps * 1000 / chip.clock_mhz, chip.noc.flit_bytes);
+  return kUsableDramShare * chip.dram.banks * bank;
 }
 
 std::int64_t requested_size(const Op& op, const std::string& key) {

@@ -83,8 +83,9 @@ def test_a_math_bound_matmul_wants_cores_and_not_bandwidth(tmp_path):
     path = matmul(tmp_path, 4096)
     small = step_of(path, "compute_grid=4x4")
     assert small["bound"] == "math"
-    assert small["cycles"] / step_of(path, "compute_grid=4x4", "dram.bank_gbps=48")["cycles"] < 1.03
-    assert small["cycles"] / step_of(path)["cycles"] > 3.3
+    large = step_of(path)
+    assert step_of(path, "dram.bank_gbps=48")["cycles"] == pytest.approx(large["cycles"], rel=0.03)
+    assert small["cycles"] / large["cycles"] > 3.5
 
 
 def test_more_banks_than_free_routers_widen_the_floorplan():

@@ -7,7 +7,7 @@ import subprocess
 import time
 
 import pytest
-from harness import TILESIM, tilesim
+from harness import ROOT, TILESIM, tilesim
 from workloads import PROBES, matmul, typecast, user_kernel
 
 
@@ -165,3 +165,12 @@ def test_tied_keys_need_as_many_values(tmp_path):
     path = tmp_path / "sweep.yaml"
     path.write_text("workloads: [a.yaml]\nvary:\n  - grid: [2x2, 4x4]\n    dram.banks: [2]\n")
     assert "sweep.yaml:4: 'dram.banks' has 1 values" in tilesim("sweep", path, status=2).stderr
+
+
+def test_the_studys_sweep_finds_that_the_noc_helps_most():
+    points = sweep(ROOT / "programs/sweeps/resnet_knobs.yaml", "--timing-only")
+    gains = {}
+    for key in ("dram.bank_gbps", "math.product_cycles", "unpack.bytes_per_cycle", "noc.flit_bytes"):
+        alone = next(point for point in points if point["point"][key] != "default")
+        gains[key] = points[0]["ns"] / alone["ns"]
+    assert gains.pop("noc.flit_bytes") > 1.1 > max(gains.values())
