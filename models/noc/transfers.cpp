@@ -5,6 +5,8 @@
 #include <functional>
 #include <utility>
 
+#include "models/interface/stream_copy.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -96,7 +98,7 @@ void Transfers::load_payload(Transfer& transfer) {
   const auto source = transfer.local->memory.subspan(transfer.info.local_address, transfer.info.bytes);
   // Only a race could tell that DRAM gets its bytes early, and it saves a copy.
   if (transfer.remote && !transfer.remote->is_core) {
-    std::memcpy(&transfer.remote->memory[transfer.info.remote_address], source.data(), source.size());
+    stream_copy(source, &transfer.remote->memory[transfer.info.remote_address]);
   } else {
     transfer.payload.assign(source.begin(), source.end());
   }
