@@ -44,6 +44,7 @@ void collect(const std::vector<Operation>& ops, bool on_chip, Symbols& symbols, 
 
 std::vector<Function> select(std::vector<Function> functions, const std::string& wanted) {
   std::vector<std::string> names;
+  names.reserve(functions.size());
   for (const Function& function : functions) names.push_back(function.name());
   const std::string bare = wanted.starts_with('@') ? wanted.substr(1) : wanted;
   std::erase_if(functions,

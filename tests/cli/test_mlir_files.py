@@ -12,7 +12,8 @@ pytestmark = needs_mlir
 
 
 def negation(name, kind="tensor<4x4xf32>", visibility=""):
-    return f"func.func {visibility} @{name}(%x: {kind}) -> {kind} {{\n%r = arith.negf %x : {kind}\nreturn %r : {kind}\n}}\n"
+    body = f"%r = arith.negf %x : {kind}\nreturn %r : {kind}"
+    return f"func.func {visibility} @{name}(%x: {kind}) -> {kind} {{\n{body}\n}}\n"
 
 
 def refusal(folder, text, *options):
@@ -40,6 +41,7 @@ def test_nothing_to_run_is_bad_input(tmp_path, text):
         ("math.ctpop %x : tensor<4xi32>", 3, "'math.ctpop' is not modelled"),
         ("stablehlo.abs %x : tensor<4xi32>", 3, "'stablehlo.abs' is not modelled"),
         ('"ttir.sort"(%x) : (tensor<4xi32>) -> tensor<4xi32>', 3, "ttir.sort"),
+        ("nonsense %x", 2, "'nonsense' is unknown"),
         ("arith.addi %x, %y : tensor<4xi32>", 2, "undeclared SSA value"),
         ("linalg.transpose ins(%x : tensor<4xi32>) outs(%x : tensor<4xi32>) permutation = [1]", 2, "permutation"),
     ],

@@ -37,7 +37,7 @@ def test_composed_ops(tmp_path):
     image, table = random(rng, (2, 3, 5, 40), "bf16"), random(rng, (6, 50), "f32")
     picks, places = array(rng.integers(0, 50, (4, 9, 1)), "i64"), array(rng.integers(0, 50, (5, 70)), "i32")
     dims = "batch_dims_lhs = [1], batch_dims_rhs = [2], contract_dims_lhs = [3, 0], contract_dims_rhs = [0, 3]"
-    slices = "collapsed_slice_dims = [1], index_vector_dim = 2, offset_dims = [1], slice_sizes = [6, 1], start_index_map = [1]"
+    slices = "index_vector_dim = 2, offset_dims = [1], slice_sizes = [6, 1], start_index_map = [1]"
     groups = image.values.reshape(2, 15, 4, 10)
     normed = (groups - groups.mean((1, 3), keepdims=True)) / groups.std((1, 3), keepdims=True)
     check(
@@ -126,9 +126,10 @@ def test_nchw_network_changes_layout_only_at_its_ends(tmp_path):
     rng = np.random.default_rng(33)
     x, w = random(rng, (2, 8, 5, 6), "f32"), random(rng, (8, 8, 1, 1), "f32")
     gain, shift = array(rng.uniform(1, 2, 8), "f32"), random(rng, (1, 8, 1, 1), "f32")
-    conv = "<{batch_dim = 0, channel_dim = 1, height_dim = 2, width_dim = 3, stride = 1, padding = 0, dilation = 1, groups = 1}>"
+    conv = "<{batch_dim = 0, channel_dim = 1, height_dim = 2, width_dim = 3}>"
     body = f"""%a = "ttir.conv2d"(%0, %1) {conv} : ($0, $1) -> $0
-        %b = "ttir.batch_norm_inference"(%a, %2, %3, %3, %2) <{{dimension = 1, epsilon = 0.0}}> : ($0, $2, $3, $3, $2) -> $0
+        %b = "ttir.batch_norm_inference"(%a, %2, %3, %3, %2) <{{dimension = 1, epsilon = 0.0}}>
+            : ($0, $2, $3, $3, $2) -> $0
         %zero = "ttir.constant"() <{{value = dense<0.0> : $0}}> : () -> $0
         %c = "ttir.maximum"(%b, %zero) : ($0, $0) -> $0
         %wide = "ttir.broadcast"(%3) <{{broadcast_dimensions = array<i64: 2, 1, 5, 6>}}> : ($3) -> $0
@@ -187,7 +188,8 @@ def test_ttnn_layouts_place_each_tensor(tmp_path):
 def test_fused_activation_is_applied_and_an_unknown_attribute_is_refused(tmp_path):
     def product(op, attributes):
         x = tensor((32, 32), "bf16")
-        return f'func.func @f(%x: {x}) -> {x} {{\n%r = "ttnn.{op}"(%x, %x) <{{{attributes}}}> : ({x}, {x}) -> {x}\nreturn %r : {x}\n}}'
+        body = f'%r = "ttnn.{op}"(%x, %x) <{{{attributes}}}> : ({x}, {x}) -> {x}'
+        return f"func.func @f(%x: {x}) -> {x} {{\n{body}\nreturn %r : {x}\n}}"
 
     config = (
         "#ttnn.matmul_multi_core_reuse_multi_cast_program_config<in0_block_w = 1, fused_activation = <op_type = relu>>"

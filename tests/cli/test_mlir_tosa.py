@@ -1,7 +1,6 @@
 """TOSA: 1.0 against mlir-runner, the syntax before it against 1.0, and the specification's error conditions."""
 
 import numpy as np
-import pytest
 from mlir_cases import Case, array, assert_results, assert_same_as_mlir, needs_mlir, on_tilesim, random, run_text
 
 pytestmark = needs_mlir
@@ -46,7 +45,7 @@ def layout_cases(rng, dtype):
         "$0, $1, $0",
     )
     yield same("reverse", [x], shape, "%0", "$0")
-    fill = random(rng, (1,), dtype)
+    fill, pairs = random(rng, (1,), dtype), f"tensor<{rank}x2xi32>"
     yield both(
         "pad",
         [x],
@@ -54,9 +53,9 @@ def layout_cases(rng, dtype):
         shape_constant("p", padding.flatten())
         + f'%v = "tosa.const"() {{values = {fill.literal()} : {fill}}} : () -> {fill}\n'
         + f"%r = tosa.pad %0, %p, %v : ($0, !tosa.shape<{2 * rank}>, {fill}) -> $r",
-        f'%p = "tosa.const"() {{value = dense<{padding.tolist()}> : tensor<{rank}x2xi32>}} : () -> tensor<{rank}x2xi32>\n'
+        f'%p = "tosa.const"() {{value = dense<{padding.tolist()}> : {pairs}}} : () -> {pairs}\n'
         + f'%v = "tosa.const"() <{{value = {fill.literal()} : {fill}}}> : () -> {fill}\n'
-        + f"%r = tosa.pad %0, %p, %v : ($0, tensor<{rank}x2xi32>, {fill}) -> $r",
+        + f"%r = tosa.pad %0, %p, %v : ($0, {pairs}, {fill}) -> $r",
     )
     yield both(
         "reshape",

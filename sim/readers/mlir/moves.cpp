@@ -18,6 +18,7 @@ Value move(const std::string& name, Value input, Attributes attributes, bool imp
 void infer_missing_size(Shape& shape, const Shape& from) {
   const auto missing = std::ranges::find(shape, -1);
   if (missing == shape.end()) return;
+  if (std::ranges::count(shape, -1) > 1) throw bad_input("only one size of shape {} may be -1", to_string(shape));
   *missing = 1;
   const std::int64_t others = element_count(shape);
   *missing = others == 0 ? 0 : element_count(from) / others;

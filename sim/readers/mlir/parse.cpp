@@ -84,8 +84,11 @@ class Loader {
     const std::string message = json.at("message");
     const SourceLine where{file_.path, json.at("line")};
     if (!json.at("unknown_op")) return Error(Status::BadInput, message, where);
-    const std::size_t name = message.find("custom op '") + std::string_view("custom op '").size();
-    return not_modelled("op '{}' is not modelled", message.substr(name, message.find('\'', name) - name)).at(where);
+    const std::size_t start = message.find("custom op '") + std::string_view("custom op '").size();
+    const std::string name = message.substr(start, message.find('\'', start) - start);
+    // A word without a dialect is no op at all.
+    if (name.find('.') == std::string::npos) return Error(Status::BadInput, message, where);
+    return not_modelled("op '{}' is not modelled", name).at(where);
   }
 
   std::vector<Definition> definitions(const Json& json) const {

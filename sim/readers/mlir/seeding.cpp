@@ -109,8 +109,8 @@ std::map<Value, DataProfile> choose_profiles(const Values& nodes) {
   const bool seeds_all = needs_steady_data(nodes);
   const std::vector<bool> from_data = find_data(nodes);
   std::vector<Use> uses(from_data.size());
-  for (auto each = nodes.rbegin(); each != nodes.rend(); ++each) {
-    const Value node = *each;
+  for (std::size_t left = nodes.size(); left > 0;) {
+    const Value node = nodes[--left];
     const Use& use = uses[node->index];
     for (std::size_t i = 0; i < node->inputs.size(); ++i) {
       const Use wanted = use_of_input(node, use, i, from_data);
