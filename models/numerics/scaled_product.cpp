@@ -18,7 +18,9 @@ void for_each_word(Visit visit) {
   for (std::size_t row = 0; row < kTileSide; ++row) {
     for (std::size_t first = 0; first < kTileSide; first += kFaceSide) {
       const std::size_t start = abi::tile_index(row, first);
+#ifndef __clang__
 #pragma GCC ivdep
+#endif
 #pragma GCC unroll 1
       for (std::size_t i = 0; i < kFaceSide; ++i) visit(start + i, row, first + i);
     }

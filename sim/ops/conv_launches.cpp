@@ -42,9 +42,9 @@ class ConvLaunches {
   }
 
  private:
-  std::uint32_t bytes(std::int64_t pixels) const { return word_of(pixels * pixel_bytes_); }
+  std::uint32_t bytes(std::int64_t pixels) const { return word(pixels * pixel_bytes_); }
   std::uint32_t plane_bytes(const Slab& slab) const {
-    return word_of(round_up(bytes(slab.pixels), lowering_.chip().dram.read_alignment));
+    return word(round_up(bytes(slab.pixels), lowering_.chip().dram.read_alignment));
   }
   Argument slab_address() const { return {Argument::Kind::Address, memory_.name}; }
 
@@ -67,8 +67,8 @@ class ConvLaunches {
     const std::int64_t slot = round_up(pixel_bytes_, alignment) + alignment;
     KernelSpec kernel = builtin_kernel(
         "dataflow/conv_halo.cpp", KernelType::Reader, cores,
-        words_of(conv::HaloArgs{bytes(1), word_of(shape_.channels * slab_value_bytes(lowering_)),
-                                word_of(pixels.layout.shard_rows), word_of(is_staged ? alignment : 0), word_of(slot)}));
+        words_of(conv::HaloArgs{bytes(1), word(shape_.channels * slab_value_bytes(lowering_)),
+                                word(pixels.layout.shard_rows), word(is_staged ? alignment : 0), word(slot)}));
     kernel.common_runtime_args.insert(kernel.common_runtime_args.end(), {slab_address(), pages_of(pixels)});
     for (std::size_t i = 0; i < partition_.cores.size(); ++i)
       kernel.runtime_args[partition_.cores[i]] = halo_arguments(i);
@@ -82,14 +82,14 @@ class ConvLaunches {
     const Slab& slab = slabs_[partition_.row_of(index)];
     const auto [first_plane, planes] = planes_of(index);
     const std::int64_t zero_runs = std::ranges::count(slab.runs, Slab::kPadding, &Slab::Run::source);
-    Arguments arguments = words_of(conv::HaloCoreArgs{bytes(first_plane), word_of(planes), plane_bytes(slab),
-                                                      word_of(zero_runs), word_of(std::ssize(slab.runs) - zero_runs)});
+    Arguments arguments = words_of(conv::HaloCoreArgs{bytes(first_plane), word(planes), plane_bytes(slab),
+                                                      word(zero_runs), word(std::ssize(slab.runs) - zero_runs)});
     for (const Slab::Run& run : slab.runs) {
       if (run.source == Slab::kPadding) append_words(arguments, conv::ZeroRun{bytes(run.offset), bytes(run.pixels)});
     }
     for (const Slab::Run& run : slab.runs) {
       if (run.source != Slab::kPadding)
-        append_words(arguments, conv::CopyRun{bytes(run.offset), word_of(run.source), word_of(run.pixels)});
+        append_words(arguments, conv::CopyRun{bytes(run.offset), word(run.source), word(run.pixels)});
     }
     return arguments;
   }
@@ -99,17 +99,16 @@ class ConvLaunches {
     const std::int64_t tile_bytes = abi::tile_bytes(plan_.product.left);
     const std::int64_t buffer_tiles =
         buffers_of(plan_.product, partition_, plan_.blocks)[block_product::kGathered].tiles;
-    Arguments arguments =
-        words_of(conv::GatherArgs{.blocking = plan_.blocks.blocking,
-                                  .window_rows = word_of(shape_.y.taps),
-                                  .planes = word_of(plan_.channels.planes),
-                                  .bundle_columns = word_of(plan_.channels.bundle_columns(shape_)),
-                                  .reads = word_of(is_dense ? 1 : shape_.x.taps),
-                                  .read_bytes = bytes(is_dense ? shape_.x.taps : 1),
-                                  .read_step = bytes(shape_.x.dilation),
-                                  .pixel_step = bytes(shape_.x.stride),
-                                  .row_bytes = word_of(plan_.blocks.blocking.depth * tile_bytes / kSide),
-                                  .buffer_bytes = word_of(buffer_tiles * tile_bytes)});
+    Arguments arguments = words_of(conv::GatherArgs{.blocking = plan_.blocks.blocking,
+                                                    .window_rows = word(shape_.y.taps),
+                                                    .planes = word(plan_.channels.planes),
+                                                    .bundle_columns = word(plan_.channels.bundle_columns(shape_)),
+                                                    .reads = word(is_dense ? 1 : shape_.x.taps),
+                                                    .read_bytes = bytes(is_dense ? shape_.x.taps : 1),
+                                                    .read_step = bytes(shape_.x.dilation),
+                                                    .pixel_step = bytes(shape_.x.stride),
+                                                    .row_bytes = word(plan_.blocks.blocking.depth * tile_bytes / kSide),
+                                                    .buffer_bytes = word(buffer_tiles * tile_bytes)});
     arguments.push_back(slab_address());
     return arguments;
   }
@@ -117,10 +116,9 @@ class ConvLaunches {
   Arguments gather_arguments(const Slab& slab) const {
     std::int64_t outputs = 0;
     for (const Slab::Segment& segment : slab.segments) outputs += segment.outputs;
-    Arguments arguments =
-        words_of(conv::GatherCoreArgs{word_of(outputs), plane_bytes(slab), bytes(slab.window_row_step)});
+    Arguments arguments = words_of(conv::GatherCoreArgs{word(outputs), plane_bytes(slab), bytes(slab.window_row_step)});
     for (const Slab::Segment& segment : slab.segments)
-      append_words(arguments, conv::Segment{bytes(segment.offset), word_of(segment.outputs)});
+      append_words(arguments, conv::Segment{bytes(segment.offset), word(segment.outputs)});
     return arguments;
   }
 

@@ -12,6 +12,8 @@ namespace {
 constexpr std::int64_t kSide = abi::kTileSide;
 // A core's arguments list its slab's runs.
 constexpr std::int64_t kMostRuns = 3000;
+// The slabs are still in L1 while the result is converted.
+constexpr std::int64_t kConversionBytes = 64 << 10;
 // Round figures, to rank plans by.
 constexpr double kReadCycles = 16;
 constexpr double kHaloReadCycles = 80;
@@ -143,7 +145,8 @@ class ConvPlanner {
       plan.slab_bytes = planes * round_up(bound.pixels * channels.plane_channels * value_bytes_,
                                           lowering_.chip().dram.read_alignment);
       const std::int64_t spare = lowering_.free_l1_bytes() - plan.slab_bytes;
-      if (spare <= 0 || (bound.runs > kMostRuns && slice_rows != unit)) continue;
+      const bool is_comfortable = bound.runs <= kMostRuns && spare >= kConversionBytes;
+      if (spare <= 0 || (!is_comfortable && slice_rows != unit)) continue;
       const std::optional<BlockPlan> blocks = plan_blocks(plan.product, slice_of(plan), spare, lowering_.chip());
       if (!blocks) continue;
       ++fitted;

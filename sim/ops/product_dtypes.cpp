@@ -127,7 +127,7 @@ DataFormat operand_format(DType dtype) {
 
 const DeviceTensor& widened(Lowering& lowering, const DeviceTensor& tensor) {
   const TensorSpec spec{tensor.spec.shape, operand_dtype(tensor.spec.dtype)};
-  if (spec.dtype == tensor.spec.dtype) return tensor;
+  if (spec.dtype == tensor.spec.dtype) return as_spec(lowering, tensor, tensor.spec);
   if (tensor.spec.dtype == DType::F16) return as_spec(lowering, tensor, spec);
   const DeviceTensor& result = lowering.temporary("int10", spec);
   const TileJob job{

@@ -76,7 +76,7 @@ std::optional<Partition> partition_by_shards(const OutputExtent& whole, const De
   const std::optional<OutputExtent> each = shard_extent(output);
   if (!each || whole.batches != 1) return std::nullopt;
   const OutputExtent counts{1, ceil_div(whole.rows, each->rows), ceil_div(whole.columns, each->columns)};
-  const Partition partition{whole, *each, counts, output.layout.cores, counts.columns > 1, counts.rows > 1};
+  Partition partition{whole, *each, counts, output.layout.cores, counts.columns > 1, counts.rows > 1};
   if (counts.rows == 1 || counts.columns == 1) return partition;
   for (std::size_t i = 0; i < partition.cores.size(); ++i) {
     if (!fills_its_range(partition.row_peers(i)) || !fills_its_range(partition.column_peers(i))) return std::nullopt;

@@ -86,13 +86,13 @@ class ProductProgram {
 
   Arguments writer_arguments() const {
     Arguments arguments = words_of(WriterArgs{.blocking = plan_.blocking,
-                                              .last_tile_rows = word_of(tensors_.last_tile_rows),
+                                              .last_tile_rows = word(tensors_.last_tile_rows),
                                               .keeps_right = plan_.keeps_right,
                                               .writes_late = plan_.writes_late,
                                               .has_bias = tensors_.bias != nullptr,
                                               .output = output_,
-                                              .out_rows = word_of(partition_.whole.rows),
-                                              .out_columns = word_of(partition_.whole.columns)});
+                                              .out_rows = word(partition_.whole.rows),
+                                              .out_columns = word(partition_.whole.columns)});
     append(arguments, arguments_of(tensors_.right));
     arguments.push_back(pages_of(*tensors_.out));
     if (tensors_.bias != nullptr) arguments.push_back(pages_of(*tensors_.bias));
@@ -109,7 +109,7 @@ class ProductProgram {
       const bool tilizes =
           product_.gathers() && (!partition_.multicasts_left || partition_.column_of(i) < product_.gatherers);
       Arguments& arguments = kernel.runtime_args[partition_.cores[i]] = words_of(share_in_slice(partition_, i, slice_));
-      append_words(arguments, ComputeCoreArgs{tilizes, word_of(slice_.first)});
+      append_words(arguments, ComputeCoreArgs{tilizes, word(slice_.first)});
     }
     program_.kernels.push_back(std::move(kernel));
   }
@@ -119,18 +119,18 @@ class ProductProgram {
     const std::int64_t columns = tensors_.out->spec.columns();
     const bool masks = abi::is_block_float(product_.out) && columns % abi::kFaceSide != 0;
     ComputeArgs arguments{.blocking = plan_.blocking,
-                          .subblocks = word_of(plan_.subblocks()),
+                          .subblocks = word(plan_.subblocks()),
                           .transposes_right = tensors_.right.transposed_tiles,
                           .accumulates_in_l1 = product_.accumulates_in_l1,
                           .has_bias = tensors_.bias != nullptr,
                           .routine = kNoRoutine,
-                          .last_column = word_of(partition_.whole.columns - 1),
-                          .last_column_values = masks ? word_of(columns % abi::kTileSide) : abi::kTileSide,
-                          .tilize_every = word_of(product_.gatherers),
+                          .last_column = word(partition_.whole.columns - 1),
+                          .last_column_values = masks ? word(columns % abi::kTileSide) : abi::kTileSide,
+                          .tilize_every = word(product_.gatherers),
                           .tilized_to = partition_.multicasts_left ? kTilized : kLeft,
                           .output = output_,
-                          .shard_pages = word_of(shard_pages()),
-                          .shard_columns = word_of(partition_.each.columns)};
+                          .shard_pages = word(shard_pages()),
+                          .shard_columns = word(partition_.each.columns)};
     if (product_.is_integer()) arguments.routine = abi::sfpu_call(abi::SfpuRoutine::sign_magnitude);
     if (const Attributes& attributes = lowering_.op().attributes; attributes.has("activation")) {
       const abi::SfpuRoutine routine = activation_routine(attributes.text("activation"));
@@ -156,8 +156,8 @@ class ProductProgram {
 }  // namespace
 
 Arguments arguments_of(const MatrixOperand& operand) {
-  Arguments arguments = words_of(block_product::Operand{word_of(operand.row_stride), word_of(operand.column_stride),
-                                                        word_of(std::ssize(operand.batch_dims))});
+  Arguments arguments = words_of(block_product::Operand{word(operand.row_stride), word(operand.column_stride),
+                                                        word(std::ssize(operand.batch_dims))});
   for (const BatchDim& dim : operand.batch_dims) append_words(arguments, dim);
   arguments.push_back(pages_of(*operand.tensor));
   return arguments;

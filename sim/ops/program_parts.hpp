@@ -28,8 +28,6 @@ enum class CoreOrder { DownColumns, AlongRows };
 WorkShares split_work(const ChipConfig& chip, std::int64_t units, CoreOrder order = CoreOrder::DownColumns);
 CoreRanges cores_of(const WorkShares& shares);
 
-constexpr std::uint32_t word_of(std::int64_t value) { return static_cast<std::uint32_t>(value); }
-
 inline std::uint32_t word(std::int64_t value) { return static_cast<std::uint32_t>(value); }
 inline void append(Arguments& arguments, const Arguments& more) {
   arguments.insert(arguments.end(), more.begin(), more.end());

@@ -1,4 +1,4 @@
-// Brings a block product's right blocks and bias, and writes each output block once its K blocks are on their way.
+// Brings a block product's right blocks and bias, and writes its output blocks.
 #include "common/shared_blocks.h"
 #include "common/zero_fill.h"
 
