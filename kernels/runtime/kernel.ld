@@ -6,6 +6,7 @@ SECTIONS {
   .text 0x80000000 : { *(.text.start) *(.text .text.*) }
   .data 0xffb00600 : {
     __global_pointer$ = . + 0x7f0;
+    LONG(0) /* makes the linker store the zeros too */
     __init_array_start = .;
     KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array))
     __init_array_end = .;

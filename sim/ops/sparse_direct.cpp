@@ -15,7 +15,7 @@ namespace {
 // About what a worker spends on each, to share out work and to compare plans by.
 constexpr double kRowWeight = 150;
 constexpr double kNonzeroWeight = 130;
-constexpr double kFloatProductWeight = 150;
+constexpr double kFloatProductWeight = 320;
 constexpr double kIntegerProductWeight = 60;
 constexpr double kSetUpWeight = 6000;
 // Shares of columns start on whole 16-byte words.

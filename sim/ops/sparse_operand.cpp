@@ -184,6 +184,7 @@ void launch_workers(Lowering& lowering, const std::string& name, const std::stri
   KernelProgram program = on_riscv_workers(lowering.chip(), source, std::ssize(shares), bytes, common_arguments);
   std::size_t next = 0;
   for (KernelSpec& kernel : program.kernels) {
+    kernel.dynamic_noc = true;
     for (auto& [core, arguments] : kernel.runtime_args) {
       arguments.resize(1);  // its buffer
       append(arguments, next < shares.size() ? shares[next++] : Arguments(shares[0].size(), 0));

@@ -33,7 +33,6 @@ class LevelArray {
   AnyTensor tensor() const { return AnyTensor(pages_); }
   void select_batch(uint32_t batch) { origin_ = batch * batch_length_; }
   FORCE_INLINE uint32_t origin() const { return origin_; }
-  FORCE_INLINE uint32_t value_bytes() const { return 1 << shift_; }
 
   // Good until the next call.
   FORCE_INLINE uint32_t address_of(uint32_t index) {
@@ -41,15 +40,26 @@ class LevelArray {
     if (__builtin_expect(offset - held_ >= page_bytes_, false)) fetch(offset);
     return buffer_ + offset - held_;
   }
-  FORCE_INLINE uint32_t values_from(uint32_t address) const { return (buffer_ + page_bytes_ - address) >> shift_; }
+  FORCE_INLINE uint32_t operator[](uint32_t index) { return number_at(address_of(index), mask_); }
 
-  // Of a 64-bit number, the low word.
-  FORCE_INLINE uint32_t operator[](uint32_t index) {
-    const uint32_t address = address_of(index);
-    return *reinterpret_cast<const uint32_t*>(address & ~3u) >> (address * 8 % 32) & mask_;
+  // Every `stride`th number from one on, to the end of its page.
+  struct Run {
+    uint32_t address, step, count, mask;
+
+    FORCE_INLINE uint32_t take_address() { return (address += step) - step; }
+    FORCE_INLINE uint32_t take_number() { return number_at(take_address(), mask); }
+  };
+  FORCE_INLINE Run run_from(uint32_t index, uint32_t stride = 1) {
+    const uint32_t address = address_of(index), left = (buffer_ + page_bytes_ - address) >> shift_;
+    return {address, stride << shift_, (left + stride - 1) / stride, mask_};
   }
 
  private:
+  // Of a 64-bit number, the low word.
+  static FORCE_INLINE uint32_t number_at(uint32_t address, uint32_t mask) {
+    return *reinterpret_cast<const uint32_t*>(address & ~3u) >> (address * 8 % 32) & mask;
+  }
+
   [[gnu::noinline]] void fetch(uint32_t offset) {
     held_ = offset & -page_bytes_;
     tensor().read_page(offset / page_bytes_, buffer_);

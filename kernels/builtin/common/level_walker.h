@@ -87,25 +87,32 @@ class LevelWalker {
     return first;
   }
 
+  // The nodes from `next` to `end`. On a dense level, `first` has coordinate 0.
+  struct Children {
+    uint32_t first, next, end;
+  };
+
+  FORCE_INLINE Children children_of(const BoundLevel& level, uint32_t parent) {
+    constexpr uint32_t kShortRun = 4;
+    if (level.positions != kNone) {
+      LevelArray& positions = arrays_[level.positions];
+      const uint32_t first = positions[parent << level.position_shift],
+                     end = positions[(parent << level.position_shift) + 1];
+      const bool searches = level.low > 0 && level.ordered && end - first > kShortRun;
+      return {first, searches ? first_at_least(level, first, end) : first, end};
+    }
+    const uint32_t first = parent * level.children;
+    if (level.coordinates != kNone) return {first, first, first + level.children};
+    return {first, first + level.low, first + (level.high < level.children ? level.high : level.children)};
+  }
+
   // Calls `each(node, coordinate)`.
   template <class Each>
   FORCE_INLINE void for_each_child(const BoundLevel& level, uint32_t parent, Each each) {
-    constexpr uint32_t kShortRun = 4;
     const uint32_t low = level.low, high = level.high;
-    uint32_t node = parent * level.children, end = node + level.children;
-    const bool is_dense = level.coordinates == kNone;
-    const uint32_t first = node;
-    if (is_dense) {
-      node += low;
-      if (high < level.children) end = first + high;
-    } else if (level.positions != kNone) {
-      node = arrays_[level.positions][parent << level.position_shift];
-      end = arrays_[level.positions][(parent << level.position_shift) + 1];
-      if (level.ordered && low > 0 && end - node > kShortRun) node = first_at_least(level, node, end);
-    }
-    for (; node < end; ++node) {
-      const uint32_t coordinate =
-          is_dense ? node - first : arrays_[level.coordinates][node * level.stride + level.offset];
+    LevelArray* coordinates = level.coordinates == kNone ? nullptr : &arrays_[level.coordinates];
+    for (auto [first, node, end] = children_of(level, parent); node < end; ++node) {
+      const uint32_t coordinate = coordinates ? (*coordinates)[node * level.stride + level.offset] : node - first;
       if (coordinate >= high && level.ordered) return;
       if (coordinate - low < high - low) each(node, coordinate);
     }
@@ -129,38 +136,46 @@ class LevelWalker {
   static FORCE_INLINE Place moved(Place place, const Place& step, uint32_t times) {
     return {place.matrix + times * step.matrix, place.row + times * step.row, place.column + times * step.column};
   }
-  FORCE_INLINE bool is_inside(const Place& place) const {
-    return place.matrix == 0 && place.row < rows_ && place.column < columns_;
-  }
 
   template <class Visit>
   FORCE_INLINE void visit_leaves(uint32_t parent, Place start, const Visit& visit) {
+    if (__builtin_expect(!is_plain_, false)) return visit_singly(parent, start.matrix, start.row, start.column, visit);
+    if (last_->coordinates == kNone) return visit_runs<false>(parent, start.matrix, start.row, start.column, visit);
+    visit_runs<true>(parent, start.matrix, start.row, start.column, visit);
+  }
+
+  // As far as the pages in L1 reach, coordinates and values are read by moving a pointer.
+  template <bool kListed, class Visit>
+  [[gnu::noinline]] void visit_runs(uint32_t parent, uint32_t matrix, uint32_t row, uint32_t column,
+                                    const Visit& shared) {
+    const Visit visit = shared;
     const BoundLevel& level = *last_;
-    if (is_plain_ && level.coordinates == kNone && level.dimension == kNone)
-      return visit_block_line(parent, start, visit);
-    for_each_child(level, parent, [&](uint32_t node, uint32_t coordinate) __attribute__((always_inline)) {
-      Place place = moved(start, level.step, coordinate);
-      if (!is_inside(place)) return;
-      if (__builtin_expect(is_plain_, true)) return visit(place.row, place.column, values_->address_of(node));
+    const Place step = level.step;
+    const uint32_t rows = rows_, columns = columns_, stop = level.ordered ? level.high : kNone;
+    for (auto [first, node, end] = children_of(level, parent); node < end;) {
+      LevelArray::Run values = values_->run_from(node), listed{};
+      if constexpr (kListed)
+        listed = arrays_[level.coordinates].run_from(node * level.stride + level.offset, level.stride);
+      const uint32_t count = kListed && listed.count < values.count ? listed.count : values.count;
+      for (const uint32_t run_end = end - node < count ? end : node + count; node < run_end; ++node) {
+        const uint32_t coordinate = kListed ? listed.take_number() : node - first, value = values.take_address();
+        if (kListed && coordinate >= stop) return;
+        const Place place = moved({matrix, row, column}, step, coordinate);
+        if (place.matrix == 0 && place.row < rows && place.column < columns) visit(place.row, place.column, value);
+      }
+    }
+  }
+
+  // For slices with a stride, and values that are tiled or not stored.
+  template <class Visit>
+  [[gnu::noinline]] void visit_singly(uint32_t parent, uint32_t matrix, uint32_t row, uint32_t column,
+                                      const Visit& visit) {
+    for_each_child(*last_, parent, [&](uint32_t node, uint32_t coordinate) __attribute__((always_inline)) {
+      const Place place = moved({matrix, row, column}, last_->step, coordinate);
+      if (place.matrix != 0 || place.row >= rows_ || place.column >= columns_) return;
       if (place.row % storage_.row_step != 0 || place.column % storage_.column_step != 0) return;
       visit(place.row / storage_.row_step, place.column / storage_.column_step, unusual_value(node));
     });
-  }
-
-  // The values of a dense line of a block lie side by side.
-  template <class Visit>
-  FORCE_INLINE void visit_block_line(uint32_t parent, Place place, const Visit& visit) {
-    const Place step = last_->step;
-    const uint32_t bytes = values_->value_bytes(), rows = rows_, columns = columns_;
-    for (uint32_t node = parent * last_->children, end = node + last_->children; node < end;) {
-      uint32_t address = values_->address_of(node);
-      const uint32_t run = block_product::clipped(node, values_->values_from(address), end);
-      node += run;
-      for (const uint32_t stop = address + run * bytes; address < stop;
-           address += bytes, place = moved(place, step, 1)) {
-        if (place.matrix == 0 && place.row < rows && place.column < columns) visit(place.row, place.column, address);
-      }
-    }
   }
 
   FORCE_INLINE uint32_t unusual_value(uint32_t node) {

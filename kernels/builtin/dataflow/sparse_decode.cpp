@@ -14,6 +14,9 @@ using tilesim::builtin::ScalarWorker;
 
 namespace {
 
+// Both workers write on the NoC that suits DRAM.
+constexpr uint8_t kWriteNoc = 1;
+
 LevelWalker walker;
 bool is_filled[kMostPieceTiles];
 
@@ -38,10 +41,10 @@ class Decoder {
              clipped(first * kTileSide, count * kTileSide, args_.columns)});
       noc_async_read_barrier();
       args_.keeps_empty ? write_all(band * args_.column_tiles + first, count) : write_filled(band, first, count);
-      noc_async_writes_flushed();
+      noc_async_writes_flushed(kWriteNoc);
       if (unit + 1 < end_unit) clear(count);
     }
-    noc_async_write_barrier();
+    noc_async_write_barrier(kWriteNoc);
   }
 
  private:
@@ -80,15 +83,19 @@ class Decoder {
     });
   }
 
+  void write_tile(uint32_t page, uint32_t source) const {
+    noc_async_write(source, tiles_.get_noc_addr(page), tiles_.page_bytes(), kWriteNoc);
+  }
+
   void write_all(uint32_t first_page, uint32_t count) const {
-    for (uint32_t i = 0; i < count; ++i) tiles_.write_page(first_page + i, slot(i));
+    for (uint32_t i = 0; i < count; ++i) write_tile(first_page + i, slot(i));
   }
 
   // A write's two ends must agree in their low address bits.
   static void write_index(const AnyTensor& array, uint32_t index, uint32_t word, uint32_t staging) {
     const uint32_t offset = index * 4, source = staging + offset % kL1Alignment;
     *at<volatile uint32_t>(source) = word;
-    noc_async_write(source, array.get_noc_addr(offset / array.page_bytes(), offset % array.page_bytes()), 4);
+    noc_async_write(source, array.get_noc_addr(offset / array.page_bytes(), offset % array.page_bytes()), 4, kWriteNoc);
   }
 
   void write_filled(uint32_t band, uint32_t first, uint32_t count) {
@@ -96,7 +103,7 @@ class Decoder {
     const uint32_t first_tile = next_tile_, staging = index_ + 2 * kL1Alignment;
     for (uint32_t i = 0; i < count; ++i) {
       if (!is_filled[i]) continue;
-      tiles_.write_page(next_tile_, slot(i));
+      write_tile(next_tile_, slot(i));
       write_index(coordinates, next_tile_, first + i, staging + (next_tile_ / 4 - first_tile / 4) * kL1Alignment);
       ++next_tile_;
     }
