@@ -71,8 +71,14 @@ std::optional<SparseProduct> conv_product(const Lowering& lowering) {
   const DeviceTensor& weights = lowering.input(1);
   const std::string layout = op.attributes.text("weight_layout", "fhwc");
   if (has_flattened_images(op) || layout == "fchw" || weights.spec.encoding->is_sliced()) return std::nullopt;
-  const ConvShape shape = conv_shape(op, shapes_of(lowering.inputs()));
+  ConvShape shape = conv_shape(op, shapes_of(lowering.inputs()));
   if (shape.groups > 1) return std::nullopt;
+  // A tiled image pads each line to whole tiles. Where that adds little, computing it too spares the result a
+  // conversion.
+  const TensorSpec& output = lowering.output().spec;
+  const std::int64_t spare = round_up(shape.x.outputs(), abi::kTileSide) - shape.x.outputs();
+  if (output.layout == Layout::Tile && !output.collapsed && 4 * spare <= shape.x.outputs())
+    shape.x.after += spare * shape.x.stride;
   std::vector axes(4, MatrixAxis::Column);
   (layout == "hwcf" ? axes.back() : axes.front()) = MatrixAxis::Row;
   return SparseProduct{.sparse = {weights, {weights.spec.shape, axes}},

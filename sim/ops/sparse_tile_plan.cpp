@@ -59,7 +59,7 @@ class TilePlanner {
     for (std::int64_t most = std::min<std::int64_t>(lines, chip_.dst_capacity(compute_.fp32_dest_acc_en)); most > 0;
          --most) {
       const std::int64_t panels = ceil_div(lines, most), width = ceil_div(lines, panels);
-      const std::int64_t pages = feed == Feed::Streamed ? chunk * width : round_up(width * depth, sparse::kPieceTiles);
+      const std::int64_t pages = width * (feed == Feed::Streamed ? chunk : depth);
       const std::int64_t room = l1_bytes_ - kSparseSlots * chunk * sparse_bytes_ - kResultSlots * width * result_bytes_;
       plan.dense_slots =
           std::min<std::int64_t>(room / ((pages + (feed == Feed::Windows ? depth : 0)) * dense_bytes_), 2);

@@ -34,10 +34,13 @@ const DeviceTensor& dense_operand(Lowering& lowering, const SparseProduct& produ
 
 TensorSpec result_spec(const Lowering& lowering, const SparseProduct& product) {
   const TensorSpec& wanted = lowering.output().spec;
-  TensorSpec spec{.shape = product.batch, .dtype = result_tile_dtype(lowering), .collapsed = product.conv.has_value()};
+  TensorSpec spec{.shape = product.batch, .dtype = result_tile_dtype(lowering)};
   spec.shape.insert(spec.shape.end(), {product.sparse.view.rows, product.extent});
   if (product.sparse_is_right) std::iter_swap(spec.shape.end() - 2, spec.shape.end() - 1);
-  if (product.conv) spec.shape = wanted.shape;
+  if (product.conv) {
+    spec.shape = wanted.shape;
+    spec.collapsed = product.conv->x.outputs() % abi::kTileSide != 0;
+  }
   const bool is_same = wanted.layout == Layout::Tile && wanted.shape == spec.shape && wanted.dtype == spec.dtype &&
                        wanted.collapsed == spec.collapsed;
   return is_same ? wanted : spec;
@@ -64,6 +67,7 @@ class TileProgram {
     KernelSpec writer = builtin_kernel("dataflow/sparse_writer.cpp", KernelType::Writer, {}, words_of(fields_));
     KernelSpec compute = builtin_kernel("compute/sparse_product.cpp", KernelType::Compute, {}, words_of(fields_));
     writer.common_runtime_args.push_back(pages_of(result));
+    reader.dynamic_noc = writer.dynamic_noc = true;
     compute.compute = settings_.compute;
     const std::vector<std::int64_t> bands = cut_bands();
     std::vector<Coord> cores;

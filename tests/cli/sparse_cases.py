@@ -12,6 +12,11 @@ def blocks(rows, columns, outer="dense", inner=None):
     return encoding(f"i floordiv {rows} : {outer}, j floordiv {columns} : compressed, {inner}")
 
 
+def sliced(rows, columns):
+    dimensions = f"(i : #sparse_tensor<slice({rows})>, j : #sparse_tensor<slice({columns})>)"
+    return encoding("i : dense, j : compressed", dimensions)
+
+
 def structured(n, m):
     return encoding(f"i : dense, j floordiv {m} : dense, j mod {m} : structured[{n}, {m}]", more=", crdWidth = 8")
 

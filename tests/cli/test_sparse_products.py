@@ -14,6 +14,7 @@ from sparse_cases import (
     encoding,
     random_dense,
     random_sparse,
+    sliced,
     structured,
 )
 
@@ -77,10 +78,7 @@ def test_batches_vectors_and_transposes(tmp_path, path):
         both = {"transpose_a": True, "transpose_b": True}
         cases.add(f"{name}_t", [(a.T.copy(), text), b[0].T.copy()], a @ b[0], path=path, **both)
         cases.add(f"{name}_right_t", [b[0], (a, text)], b[0].T @ a.T, path=path, **both)
-    window = encoding(
-        "i : dense, j : compressed", "(i : #sparse_tensor<slice(1, 13, 3)>, j : #sparse_tensor<slice(0, 35, 2)>)"
-    )
-    cases.add("slice", [(a, window), b[0, :35]], a[1::3, ::2] @ b[0, :35], path=path)
+    cases.add("slice", [(a, sliced("1, 13, 3", "0, 35, 2")), b[0, :35]], a[1::3, ::2] @ b[0, :35], path=path)
     cases.add("empty", [(0 * a, CSR), b[0]], 0 * a @ b[0], path=path)
     cases.check(tmp_path, "--check")
 
@@ -134,7 +132,7 @@ def test_conv2d_with_sparse_weights(tmp_path):
         ("tiled", tiled, 64, 2, 2),
         ("thin", csf, 3, 1, 1),
     ):
-        x, w = random_dense(rng, (2, 9, 11, channels)), random_sparse(rng, (40, 3, 3, channels))
+        x, w = random_dense(rng, (2, 5, 29, channels)), random_sparse(rng, (40, 3, 3, channels))
         w[:, 1] = 0
         keys = {"op": "conv2d", "stride": [stride] * 2, "dilation": [dilation] * 2, "padding": [1, 2, 2, 1]}
         cases.add(name, [x, (w, text)], convolve(x, w, stride, dilation, keys["padding"]), **keys)
@@ -184,8 +182,9 @@ def test_density_decides_the_path_and_timing_only_keeps_the_cycles(tmp_path):
 
 MLIR = f"""
 #CSR = {CSR}
-#Window = {encoding("i : dense, j : compressed", "(i : #sparse_tensor<slice(1, 2, 1)>, j : #sparse_tensor<slice(0, 2, 2)>)")}
-func.func @main(%a: tensor<?x?xf32, #CSR>, %x: tensor<4xf32>) -> (tensor<3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x2xf32>) {{
+#Window = {sliced("1, 2, 1", "0, 2, 2")}
+func.func @main(%a: tensor<?x?xf32, #CSR>, %x: tensor<4xf32>)
+    -> (tensor<3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x2xf32>) {{
   %zero = arith.constant dense<0.0> : tensor<3xf32>
   %named = linalg.matvec ins(%a, %x : tensor<?x?xf32, #CSR>, tensor<4xf32>) outs(%zero : tensor<3xf32>) -> tensor<3xf32>
   %listed = arith.constant sparse<[[3, 0], [1, 2]], [5.0, 7.0]> : tensor<4x3xf32, #CSR>
@@ -200,7 +199,8 @@ func.func @main(%a: tensor<?x?xf32, #CSR>, %x: tensor<4xf32>) -> (tensor<3xf32>,
   }} -> tensor<3xf32>
   %plain = arith.constant dense<[[0.0, 1.0, 0.0, 0.0], [2.0, 0.0, 3.0, 0.0], [0.0, 0.0, 4.0, 5.0]]> : tensor<3x4xf32>
   %converted = sparse_tensor.convert %plain : tensor<3x4xf32> to tensor<3x4xf32, #CSR>
-  %third = linalg.matvec ins(%converted, %x : tensor<3x4xf32, #CSR>, tensor<4xf32>) outs(%zero : tensor<3xf32>) -> tensor<3xf32>
+  %third = linalg.matvec ins(%converted, %x : tensor<3x4xf32, #CSR>, tensor<4xf32>)
+      outs(%zero : tensor<3xf32>) -> tensor<3xf32>
   %window = tensor.extract_slice %converted[1, 0][2, 2][1, 2] : tensor<3x4xf32, #CSR> to tensor<2x2xf32, #Window>
   %dense = sparse_tensor.convert %window : tensor<2x2xf32, #Window> to tensor<2x2xf32>
   return %named, %generic, %third, %dense : tensor<3xf32>, tensor<3xf32>, tensor<3xf32>, tensor<2x2xf32>
@@ -219,6 +219,17 @@ def test_mlir_arguments_and_constants(tmp_path):
         *["matmul"] * 3,
         "to_dense",
     ]
+
+
+def test_mlir_sparse_vector_stays_sparse(tmp_path):
+    types = f"tensor<500xf32, {encoding('i : compressed', '(i)')}>", "tensor<500xf32>"
+    (tmp_path / "dot.mlir").write_text(f"""func.func @dot(%a: {types[0]}, %b: {types[1]}) -> tensor<f32> {{
+      %zero = arith.constant dense<0.0> : tensor<f32>
+      %sum = linalg.dot ins(%a, %b : {", ".join(types)}) outs(%zero : tensor<f32>) -> tensor<f32>
+      return %sum : tensor<f32>
+    }}""")
+    [step] = run_file(tmp_path, tmp_path / "dot.mlir", "--density", "arg0=0.02").steps
+    assert (step["op"], step["details"]["nonzeros"], step["verify"]["atol"] < 0.01) == ("matmul", 10, True)
 
 
 def test_formats_compares_encodings(tmp_path):

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from harness import run, run_file, shared
-from sparse_cases import BATCHED_ENCODINGS, CSR, ELL, MATRIX_ENCODINGS, encoding, random_sparse, structured
+from sparse_cases import BATCHED_ENCODINGS, CSR, ELL, MATRIX_ENCODINGS, encoding, random_sparse, sliced, structured
 
 RUNNER_LIBRARY = Path("/usr/lib/llvm-22/lib/libmlir_c_runner_utils.so")
 
@@ -101,11 +101,6 @@ def test_seeded_data_has_its_density_in_whole_blocks(tmp_path):
     result = convert(tmp_path, tensors)
     assert [np.count_nonzero(result[f"{name}_dense"]) for name in tensors] == [7168] * 3
     assert len(levels_of(result, "bsr32")["crd1"]) == 7
-
-
-def sliced(rows, columns):
-    dimensions = f"(i : #sparse_tensor<slice({rows})>, j : #sparse_tensor<slice({columns})>)"
-    return encoding("i : dense, j : compressed", dimensions)
 
 
 def test_slices_are_windows_on_what_is_stored(tmp_path):

@@ -18,7 +18,6 @@ inline constexpr Buffer kResult = block_product::kOut;
 
 inline constexpr uint32_t kMostChunkTiles = 16;
 inline constexpr uint32_t kChunkBytes = 128;
-inline constexpr uint32_t kPieceTiles = 16;  // of a panel, in one multicast
 
 // What the reader tells the compute kernel about some tiles of one band.
 struct Chunk {

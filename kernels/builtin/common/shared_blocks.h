@@ -49,6 +49,20 @@ class SharedBlocks {
     });
   }
 
+  // Without turns: returns once every core has come here. Between two meetings, any of them may send.
+  FORCE_INLINE void meet() const {
+    if (is_alone()) return;
+    if (group_.own_turn != 0) return await_sender(0);
+    await_receivers();
+    announce();
+  }
+  FORCE_INLINE void send(uint32_t address, uint32_t bytes, uint8_t noc) const {
+    if (is_alone()) return;
+    // The other NoC meets the corners in the other order.
+    const uint32_t rectangle = noc == noc_index ? group_.rectangle : group_.rectangle << 16 | group_.rectangle >> 16;
+    noc_async_write_multicast(address, get_noc_addr_helper(rectangle, address), bytes, group_.destinations, false, noc);
+  }
+
   void finish() const {
     noc_async_write_barrier();
     noc_async_atomic_barrier();
@@ -61,14 +75,18 @@ class SharedBlocks {
     if (turn_ == group_.own_turn) {
       send(get_write_ptr(buffer));
     } else {
-      noc_semaphore_set(at(valid_), 0);
-      noc_semaphore_inc(get_noc_addr_helper(senders_[turn_], ready_), 1);
-      noc_semaphore_wait(at(valid_), 1);
+      await_sender(turn_);
     }
     cb_push_back(buffer, pages);
     if (++blocks_in_turn_ < group_.blocks_per_turn) return;
     blocks_in_turn_ = 0;
     if (++turn_ == group_.senders) turn_ = 0;
+  }
+
+  FORCE_INLINE void await_sender(uint32_t turn) const {
+    noc_semaphore_set(at(valid_), 0);
+    noc_semaphore_inc(get_noc_addr_helper(senders_[turn], ready_), 1);
+    noc_semaphore_wait(at(valid_), 1);
   }
 
   FORCE_INLINE void await_receivers() const {

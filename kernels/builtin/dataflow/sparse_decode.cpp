@@ -31,7 +31,7 @@ class Decoder {
         next_tile_(at<DecodeShare>(get_arg_addr(sizeof(tilesim::args::ScalarShare) / 4))->first_tile) {}
 
   void run(uint32_t first_unit, uint32_t end_unit) {
-    if (first_unit < end_unit) zero_fill(slots_, args_.piece_tiles * tiles_.page_bytes());
+    if (first_unit < end_unit && needs_zeros()) zero_fill(slots_, args_.piece_tiles * tiles_.page_bytes());
     for (uint32_t unit = first_unit; unit < end_unit; ++unit) {
       const uint32_t band = unit / args_.pieces, first = unit % args_.pieces * args_.piece_tiles;
       const uint32_t row = band % args_.bands * kTileSide,
@@ -48,6 +48,7 @@ class Decoder {
   }
 
  private:
+  bool needs_zeros() const { return args_.keeps_empty || !walker.visits_blocks(); }
   uint32_t slot(uint32_t tile) const { return slots_ + tile * tiles_.page_bytes(); }
 
   void build(const Rectangle& piece) {
@@ -113,7 +114,7 @@ class Decoder {
 
   void clear(uint32_t count) const {
     for (uint32_t i = 0; i < count; ++i) {
-      if (is_filled[i]) zero_fill(slot(i), tiles_.page_bytes());
+      if (is_filled[i] && needs_zeros()) zero_fill(slot(i), tiles_.page_bytes());
       is_filled[i] = false;
     }
   }

@@ -10,6 +10,10 @@ using tilesim::abi::kTileSide;
 
 namespace {
 
+constexpr uint32_t kPieceTiles = 4;  // of a panel, in one multicast
+// Panels are sent on the other NoC, where they do not hold up the reads.
+constexpr uint8_t kPanelNoc = 1 - noc_index;
+
 // Row by row, the pixels under the windows of 32 outputs, for the compute kernel to make tiles of.
 class WindowGather {
  public:
@@ -88,23 +92,22 @@ class Reader {
     }
   }
 
-  // A sender has its next piece on the way while the others send theirs.
+  // Once all the cores that need it have room, each fetches some of its pieces and sends them to the others.
   void read_panel(const BandStep& step) {
     cb_reserve_back(kDenseTiles, product_.panel_pages);
-    const uint32_t panel = get_write_ptr(kDenseTiles), tiles = step.lines * product_.depth;
-    dense_peers_.rewind();
-    if (dense_peers_.ever_sends()) start_piece(step, dense_peers_.own_turn() * kPieceTiles, panel);
-    uint32_t first = 0;
-    for (; first < tiles; first += kPieceTiles) {
-      dense_peers_.push(kDenseTiles, kPieceTiles, clipped(first, kPieceTiles, tiles) * dense_.page_bytes(),
-                        [&](uint32_t) {
-                          noc_async_read_barrier();
-                          start_piece(step, first + dense_peers_.senders() * kPieceTiles, panel);
-                        });
+    const uint32_t panel = get_write_ptr(kDenseTiles), tiles = step.lines * product_.depth, bytes = dense_.page_bytes();
+    const uint32_t own = dense_peers_.own_turn() * kPieceTiles, stride = dense_peers_.senders() * kPieceTiles;
+    start_piece(step, own, panel);
+    dense_peers_.meet();
+    for (uint32_t first = own; first < tiles; first += stride) {
+      if (!dense_peers_.is_alone()) noc_async_read_barrier();
+      start_piece(step, first + stride, panel);
+      dense_peers_.send(panel + first * bytes, clipped(first, kPieceTiles, tiles) * bytes, kPanelNoc);
     }
-    if (first == product_.panel_pages) return;
-    cb_reserve_back(kDenseTiles, product_.panel_pages - first);
-    cb_push_back(kDenseTiles, product_.panel_pages - first);
+    noc_async_read_barrier();
+    noc_async_write_barrier(kPanelNoc);
+    dense_peers_.meet();
+    cb_push_back(kDenseTiles, product_.panel_pages);
   }
 
   void gather_panel(const BandStep& step) const {

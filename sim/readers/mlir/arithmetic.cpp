@@ -192,7 +192,12 @@ Value contract(const Labelled& left, const Labelled& right, const Integers& resu
   for (const std::int64_t label : left.labels) {
     if (!has(result, label) && has(right.labels, label)) inner.push_back(label);
   }
-  const Values matrices{as_matrices(left, batch, rows, inner), as_matrices(right, batch, inner, columns)};
+  Values matrices{as_matrices(left, batch, rows, inner), as_matrices(right, batch, inner, columns)};
+  // A sparse product takes vectors as they are; reshaping a sparse one would make it dense.
+  if (left.value->spec.encoding || right.value->spec.encoding) {
+    if (left.labels.size() == 1 && left.labels == inner) matrices[0] = left.value;
+    if (right.labels.size() == 1 && right.labels == inner) matrices[1] = right.value;
+  }
   if (sizes_of(left, batch) != sizes_of(right, batch) || sizes_of(left, inner) != sizes_of(right, inner)) {
     throw bad_input("shapes {} and {} differ in a batch or contracted dimension", to_string(left.value->shape()),
                     to_string(right.value->shape()));
