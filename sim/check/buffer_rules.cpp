@@ -36,7 +36,7 @@ void BufferRules::begin_request(const Spot& spot, bool is_producer, std::uint32_
   if (!cb) return;
   Buffer& both = buffer(core_of(spot.hart), index);
   (is_producer ? both.producer : both.consumer).latest = spot;
-  if (!is_producer) check_alone(spot, index, both.consumer.last_pass);
+  if (!is_producer) note_wait(spot, index, both.consumer);
   if (pages > pages_of(*cb)) {
     findings_.report(Rule::CbTooSmall, spot, [&] {
       return fmt::format("asks for {} pages of CB {}, which has only {}", pages, index, pages_of(*cb));
@@ -58,9 +58,13 @@ void BufferRules::end_request(const Spot& spot, bool is_producer, std::uint32_t 
     ordering_.acquire(spot.hart, handover->clock);
     own.assured = std::max(own.assured, handover->total);
   }
-  if (is_producer) return;
-  check_alone(spot, index, own.last_pass);
-  own.last_request[processor_of(spot.hart)] = ordering_.begin(spot, Act::Load);
+  if (!is_producer) note_wait(spot, index, own);
+}
+
+// At both ends of a wait, since another's pop may keep it from ever ending.
+void BufferRules::note_wait(const Spot& spot, std::uint32_t cb, Side& consumer) {
+  check_alone(spot, cb, consumer.last_pass);
+  consumer.last_request[processor_of(spot.hart)] = ordering_.begin(spot, Act::Load);
 }
 
 void BufferRules::pass(const Spot& spot, const HartView& hart, bool is_producer, std::uint32_t index,

@@ -51,6 +51,7 @@ class BufferRules {
   void check_straddle(const Spot& spot, const HartView& hart, bool is_producer, const CbLaunch& cb,
                       std::uint32_t pages);
   void check_count(const Spot& spot, bool is_producer, const CbLaunch& cb, std::uint32_t pages);
+  void note_wait(const Spot& spot, std::uint32_t cb, Side& consumer);
   void check_alone(const Spot& spot, std::uint32_t cb, const ByProcessor<Access>& others);
 
   const LaunchFacts& facts_;

@@ -78,6 +78,9 @@ bool Ordering::was_sighted(const Access& transfer, std::optional<MemoryId> memor
   const auto lane = lanes_.find(transfer.lane());
   return lane != lanes_.end() && std::ranges::any_of(lane->second, [&](const Watcher& watcher) {
            if (memory && watcher.memory != *memory) return false;
+           // The latest one usually settles it.
+           const Sighting& latest = watcher.sightings.back();
+           if (latest.sent < transfer.epoch || latest.seen <= clock[watcher.hart]) return latest.sent >= transfer.epoch;
            const auto first = std::ranges::lower_bound(watcher.sightings, transfer.epoch, {}, &Sighting::sent);
            return first != watcher.sightings.end() && first->seen <= clock[watcher.hart];
          });

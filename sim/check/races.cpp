@@ -3,6 +3,8 @@
 namespace tilesim {
 namespace {
 
+constexpr std::uint64_t kBlockBytes = 16 << 10;
+
 const char* verb_of(const Access& access) { return access.writes() ? "writes" : "reads"; }
 
 bool is_remote(const Access& access) { return access.act == Act::ReadSource || access.is_landing(); }
@@ -29,9 +31,40 @@ void Races::History::add_read(const Access& access) {
 }
 
 void Races::check(const Access& access, MemoryId memory, ByteRange range) {
+  if (!facts_.is_dram(memory) || !put_off(access, memory, range)) record(access, memory, range);
+}
+
+// Reads cannot race with each other, and most tensors that a launch reads it never writes.
+bool Races::put_off(const Access& access, MemoryId bank, ByteRange range) {
+  constexpr std::size_t kMostReads = 1 << 22;
+  const Allocation* tensor = facts_.allocation_at(bank, range.begin);
+  if (!tensor) return false;
+  std::optional<std::deque<Read>>& reads = unwritten_[tensor - facts_.allocations(bank).data()];
+  if (!reads) return false;
+  if (!access.writes() && reads->size() < kMostReads) {
+    reads->push_back({access, bank, range});
+    return true;
+  }
+  for (const Read& read : *reads) record(read.access, read.bank, read.range);
+  reads.reset();
+  return false;
+}
+
+void Races::record(const Access& access, MemoryId memory, ByteRange range) {
+  std::vector<RangeMap<History>>& blocks = memories_[memory];
+  for (std::uint64_t begin = range.begin; begin < range.end;) {
+    const std::size_t block = begin / kBlockBytes;
+    const std::uint64_t end = std::min(range.end, (block + 1) * kBlockBytes);
+    if (block >= blocks.size()) blocks.resize(block + 1);
+    record_in(blocks[block], access, memory, {begin, end});
+    begin = end;
+  }
+}
+
+void Races::record_in(RangeMap<History>& histories, const Access& access, MemoryId memory, ByteRange range) {
   const VectorClock& clock = ordering_.clock(access.spot.hart);
   const bool writes = access.writes();
-  const std::size_t pieces = memories_[memory].edit(range, [&](ByteRange part, History& history) {
+  const std::size_t pieces = histories.edit(range, [&](ByteRange part, History& history) {
     const auto compare = [&](const Access& earlier) {
       if (earlier.epoch != 0 && !ordering_.precedes(earlier, access, memory, clock))
         report({earlier, access, memory, part});
@@ -44,12 +77,13 @@ void Races::check(const Access& access, MemoryId memory, ByteRange range) {
     history.read = {};
     history.more_reads.clear();
   });
-  if (writes && pieces > 1) memories_[memory].assign(range, {access});
+  if (writes && pieces > 1) histories.assign(range, {access});
 }
 
 std::optional<Access> Races::last_write(MemoryId memory, std::uint64_t address) const {
   std::optional<Access> found;
-  memories_[memory].each(ByteRange::of(address, 1), [&](ByteRange, const History& history) {
+  if (address / kBlockBytes >= memories_[memory].size()) return found;
+  memories_[memory][address / kBlockBytes].each(ByteRange::of(address, 1), [&](ByteRange, const History& history) {
     if (history.write.epoch != 0) found = history.write;
   });
   return found;

@@ -9,7 +9,7 @@
 
 namespace tilesim {
 
-// Counts one hart's events, from 1. Signed, since SSE2 compares no unsigned words.
+// Counts one hart's events, from 1.
 using Epoch = std::int32_t;
 
 // Most edges stay within a core, so the entries of other cores are kept apart and shared between copies.
@@ -32,8 +32,9 @@ class VectorClock {
   }
 
  private:
-  using Entries = std::shared_ptr<const std::vector<Epoch>>;
+  using Entries = std::shared_ptr<std::vector<Epoch>>;
 
+  std::vector<Epoch>& unshared_remote();
   void join_remote(const Entries& other);
   void join_from_afar(const VectorClock& other);
 

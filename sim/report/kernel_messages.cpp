@@ -27,9 +27,10 @@ std::string render_finding(const Json& finding, const Painter& paint) {
   const std::string severity = finding["severity"], source = finding["source"];
   const Colour colour = severity == "error" ? Colour::Red : severity == "warning" ? Colour::Yellow : Colour::Dim;
   const int line = finding["line"], cores = finding["cores"];
-  std::string text = fmt::format(
-      "{} {} {}{}\n", paint(fmt::format("{}:{}:", finding.value("file", ""), line), Colour::Bold),
-      paint(severity + ":", colour), finding.value("rule", ""), cores > 1 ? fmt::format(", on {} cores", cores) : "");
+  const std::string file = finding["file"];
+  std::string text = file.empty() ? "" : paint(fmt::format("{}:{}:", file, line), Colour::Bold) + " ";
+  text += fmt::format("{} {}{}\n", paint(severity + ":", colour), finding.value("rule", ""),
+                      cores > 1 ? fmt::format(", on {} cores", cores) : "");
   if (!source.empty()) text += fmt::format("{} {}\n", paint(fmt::format("{:>6} |", line), Colour::Dim), paint(source));
   text += "  ";
   for (const char letter : paint(finding["message"])) text += letter == '\n' ? "\n  " : std::string(1, letter);

@@ -54,7 +54,8 @@ def test_accessor_finds_every_page(tmp_path, memory):
     (tmp_path / "copy.cpp").write_text("""void kernel_main() {
       constexpr auto from = TensorAccessorArgs<0>();
       const auto x = TensorAccessor(from, get_common_arg_val<uint32_t>(0));
-      const auto y = TensorAccessor(TensorAccessorArgs<from.next_compile_time_args_offset()>(), get_common_arg_val<uint32_t>(1));
+      constexpr auto to = TensorAccessorArgs<from.next_compile_time_args_offset()>();
+      const auto y = TensorAccessor(to, get_common_arg_val<uint32_t>(1));
       for (const auto& page : x.pages(0, 35)) {
         noc_async_read(page.noc_addr(), get_write_ptr(0), 2048), noc_async_read_barrier();
         noc_async_write_page(page.page_id(), y, get_write_ptr(0)), noc_async_write_barrier();

@@ -14,7 +14,7 @@ MULTICAST_SENDER = """
     FOR(i, TILES) {
       FETCH(i, get_write_ptr(0));
       noc_semaphore_wait(SEM(1), 2), *SEM(1) = 0;
-      noc_async_write_multicast(get_write_ptr(0) , CORES(FIRST, 2, get_write_ptr(0)), TILE, 2, true);
+      noc_async_write_multicast(get_write_ptr(0), CORES(FIRST, 2, get_write_ptr(0)), TILE, 2, true);
       noc_semaphore_set_multicast(get_semaphore(0), CORES(FIRST, 2, get_semaphore(0)), 2);
       cb_push_back(0, 1), cb_wait_front(0, 1), cb_pop_front(0, 1);
     }
@@ -36,9 +36,11 @@ RECEIVERS = [
 COPIES = {
     "reserve with no push, as scratch": [
         reader("cb_reserve_back(1, 1); FOR(i, TILES) FETCH(i, get_write_ptr(1)), STORE(i, get_write_ptr(1));")],
-    "pointers with no wait or reserve": [reader("FOR(i, TILES) FETCH(i, get_write_ptr(1)), STORE(i, get_read_ptr(1));")],
+    "pointers with no wait or reserve": [
+        reader("FOR(i, TILES) FETCH(i, get_write_ptr(1)), STORE(i, get_read_ptr(1));")],
     "reserving ahead": [
-        reader("FOR(i, TILES) cb_reserve_back(0, 2), FETCH(i, get_write_ptr(0)), cb_push_back(0, 1);"), writer(PASS_ON)],
+        reader("FOR(i, TILES) cb_reserve_back(0, 2), FETCH(i, get_write_ptr(0)), cb_push_back(0, 1);"),
+        writer(PASS_ON)],
     "running totals and one pop": [reader(), writer("""
         FOR(i, TILES / 4) {
           FOR(j, 4) cb_wait_front(0, j + 1), STORE(4 * i + j, get_read_ptr(0) + j * TILE);
@@ -81,7 +83,10 @@ COPIES = {
           TAKE(25), copy_tile(25, 0, 0), GIVE(25, 16);
         }"""),
     "a flush before the pop": [reader(), writer("""
-        FOR(i, TILES) cb_wait_front(0, 1), noc_async_write_page(i, Y, get_read_ptr(0)), noc_async_writes_flushed(), cb_pop_front(0, 1);
+        FOR(i, TILES) {
+          cb_wait_front(0, 1), noc_async_write_page(i, Y, get_read_ptr(0));
+          noc_async_writes_flushed(), cb_pop_front(0, 1);
+        }
         noc_async_write_barrier();""")],
     "linked multicast, raw semaphore stores, and another core's buffer": [
         reader(MULTICAST_SENDER.replace("FIRST", "1")), *RECEIVERS],
@@ -137,6 +142,15 @@ COPIES = {
           while (*flag == 0) continue;
           STORE(i, get_read_ptr(0)), *flag = 0;
         }""")],
+    "a value from L1 on all three compute processors": computed("""
+        init_sfpu(0, 16);
+        FOR(i, TILES) {
+          TAKE(0);
+          volatile uint32_t* words;
+          cb_get_tile(0, 0, &words);
+          ASSERT(words[4 + 9] == read_tile_value(0, 0, 9));
+          cb_release_tile(0), copy_tile(0, 0, 0), GIVE(0, 16);
+        }"""),
     "both movers on one NoC in dynamic mode": [reader(noc_mode="dynamic"), writer(PASS_ON, noc=0, noc_mode="dynamic")],
 }
 # fmt: on

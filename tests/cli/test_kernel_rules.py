@@ -155,7 +155,8 @@ CASES = {
           cb_wait_front(0, 1);  // here
           cb_pop_front(0, 1);
         }""")],
-    "deadlock in a spin": [reader("noc_semaphore_inc(AT(1, get_semaphore(0)), 1), noc_async_atomic_barrier();"), reader("""
+    "deadlock in a spin": [
+        reader("noc_semaphore_inc(AT(1, get_semaphore(0)), 1), noc_async_atomic_barrier();"), reader("""
         while (*SEM(0) < 1 + BUG) continue;  // here""", 1)],
     "max-cycles": [reader("""
         for (volatile uint32_t i = 1; i != 100; i += 1 + BUG) continue;  // here""")],
@@ -281,8 +282,9 @@ CASES = {
     "outside-tensor in the next one": [reader("FETCH(12 * BUG, get_write_ptr(0));  // here")],
     "wild-access": [reader("*WORDS(BUG ? 8 : get_write_ptr(0)) = 1;  // here")],
     "wild-access beyond L1": [reader("*WORDS(get_write_ptr(0) << 8 * BUG) = 1;  // here")],
-    "uninitialised-output": [reader("FOR(i, 1 + !BUG) FETCH(i, get_write_ptr(1) + i * TILE); cb_push_back(1, 2);" + READER),
-                             kernel("compute", """
+    "uninitialised-output": [
+        reader("FOR(i, 1 + !BUG) FETCH(i, get_write_ptr(1) + i * TILE); cb_push_back(1, 2);" + READER),
+        kernel("compute", """
         binary_op_init_common(0, 1, 16), add_tiles_init(0, 1), cb_wait_front(1, 2);
         FOR(i, TILES) {
           TAKE(0), add_tiles(0, 1, 0, 1, 0);  // here

@@ -74,7 +74,7 @@ ROWS_IN_PAGES = {"layout": "row_major", "page_size": TILE}
 
 
 def test_tilize(tmp_path):
-    compute = vendor("compute", "data_movement/tilize/device/kernels/compute/tilize.cpp", [2, 4])
+    compute = vendor("compute", "data_movement/tilize/device/kernels/compute/tilize.cpp", [0, 16, 2, 4])
     np.testing.assert_array_equal(result(tmp_path, compute, 16, x=ROWS_IN_PAGES), X)
 
 
