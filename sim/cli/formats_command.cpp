@@ -26,10 +26,9 @@ void refuse_if_bloated(const SparseEntries& matrix, const SparseEncoding& encodi
   constexpr std::int64_t kMostValuesForOne = 16;
   const SparseLevel& last = encoding.levels.back();
   if (!last.is_dense() || last.part != LevelPart::InBlock) return;
-  std::vector<std::int64_t> blocks;
+  std::vector<std::int64_t> blocks = matrix.indices;
   const std::int64_t columns = matrix.shape[1], side = last.block;
-  for (const std::int64_t index : matrix.indices)
-    blocks.push_back(index / columns / side * columns + index % columns / side);
+  for (std::int64_t& index : blocks) index = index / columns / side * columns + index % columns / side;
   std::ranges::sort(blocks);
   const std::int64_t values = (std::ranges::unique(blocks).begin() - blocks.begin()) * side * side;
   if (values <= std::max(kSmallElements / 4, kMostValuesForOne * matrix.size() / 2)) return;

@@ -54,7 +54,8 @@ std::vector<Arguments> share_out(const ChipConfig& chip, const SparseProduct& pr
   const std::vector<std::int64_t> cuts = balanced_cuts(rows, workers, [&](std::int64_t row) {
     const std::int64_t before =
         std::ranges::lower_bound(sparse.indices, row % own_rows * sparse.view.columns) - sparse.indices.begin();
-    return kRowWeight * row + nonzero_weight(product, product.extent) * (row / own_rows * sparse.nonzeros() + before);
+    const std::int64_t nonzeros = row / own_rows * sparse.nonzeros() + before;
+    return kRowWeight * row + nonzero_weight(product, product.extent) * nonzeros;
   });
   std::vector<Arguments> shares;
   for (std::size_t i = 0; i + 1 < cuts.size(); ++i) {

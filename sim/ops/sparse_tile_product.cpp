@@ -94,8 +94,9 @@ class TileProgram {
     const SparseOperand& sparse = product_.sparse;
     const std::int64_t own = sparse.view.matrices * sparse.bands;
     return balanced_cuts(product_.matrices() * sparse.bands, plan_.band_shares, [&](std::int64_t band) {
-      return static_cast<double>(band + band / own * std::ssize(sparse.filled) +
-                                 sparse.filled_before(band % own * sparse.column_tiles));
+      const std::int64_t tiles =
+          band / own * std::ssize(sparse.filled) + sparse.filled_before(band % own * sparse.column_tiles);
+      return static_cast<double>(band + tiles);
     });
   }
 

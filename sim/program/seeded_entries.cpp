@@ -45,10 +45,8 @@ class Random {
     Integers picked;
     if (count > range / 8) pick_densely(0, range, count, picked);
     while (std::ssize(picked) < count) {
-      const auto drawn = std::ssize(picked);
       while (std::ssize(picked) < count) picked.push_back(below(range));
-      std::sort(picked.begin() + drawn, picked.end());
-      std::ranges::inplace_merge(picked, picked.begin() + drawn);
+      std::ranges::sort(picked);
       picked.erase(std::ranges::unique(picked).begin(), picked.end());
     }
     return picked;

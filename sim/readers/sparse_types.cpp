@@ -187,9 +187,8 @@ const Attribute& parse_encoding(const std::string& text) {
 Bindings canonical_bindings(const Bindings& given, std::string_view source) {
   if (given.empty()) return {};
   std::map<std::string, std::string> known = declared_symbols(source);
-  std::vector<std::string> examples;
+  std::vector<std::string> examples{"s0", "offset0", "size0", "stride0"};
   for (const auto& [name, canonical] : known) examples.push_back(name);
-  examples.insert(examples.end(), {"s0", "offset0", "size0", "stride0"});
   for (std::size_t i = 0; i < kMaxRank; ++i) {
     for (const char* stem : {"s", "offset", "size", "stride"})
       known.try_emplace(fmt::format("{}{}", stem, i), fmt::format("{}{}", stem, i));

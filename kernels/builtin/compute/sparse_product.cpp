@@ -10,6 +10,8 @@ using tilesim::block_product::kNoRoutine;
 
 namespace {
 
+constexpr uint32_t kFill = sfpu_call(tilesim::abi::SfpuRoutine::fill);  // with zeros
+
 class SparseProduct {
  public:
   SparseProduct()
@@ -24,8 +26,8 @@ class SparseProduct {
       if (step.opens_panel && product_.feed == Feed::Windows) tilize_panel(step.lines);
       if (step.opens_panel) cb_wait_front(kDenseTiles, product_.panel_pages);
       if (step.lines > 0) tile_regs_acquire();
-      if constexpr (!tilesim::kIsPack) multiply_band(step.lines);
-      if (step.lines > 0) pack_band(step.lines);
+      const bool has_tiles = tilesim::kIsPack || multiply_band(step.lines);
+      if (step.lines > 0) pack_band(step.lines, has_tiles ? product_.routine : kFill);
       if (step.closes_panel) cb_pop_front(kDenseTiles, product_.panel_pages);
     });
     if (tilesim::kIsUnpack) mailbox_read(MathThreadId);
@@ -62,7 +64,9 @@ class SparseProduct {
     return word;
   }
 
-  FORCE_INLINE void multiply_band(uint32_t lines) {
+  // Returns whether the band has any tile.
+  FORCE_INLINE bool multiply_band(uint32_t lines) {
+    uint32_t tiles = 0;
     for (bool ends_band = false; !ends_band;) {
       cb_wait_front(kChunks, 1);
       const auto* chunk = reinterpret_cast<const volatile Chunk*>(tilesim::front_page(kChunks, 0));
@@ -70,7 +74,9 @@ class SparseProduct {
       if (word / 2 > 0) multiply_chunk(chunk, word / 2, lines);
       cb_pop_front(kChunks, 1);
       ends_band = word % 2;
+      tiles += word / 2;
     }
+    return tiles > 0;
   }
 
   FORCE_INLINE void multiply_chunk(const volatile Chunk* chunk, uint32_t tiles, uint32_t lines) {
@@ -89,10 +95,10 @@ class SparseProduct {
     cb_pop_front(kSparseTiles, product_.chunk_tiles);
   }
 
-  FORCE_INLINE void pack_band(uint32_t lines) {
-    if (product_.routine != kNoRoutine) {
-      sfpu_op_init(product_.routine);
-      for (uint32_t i = 0; i < lines; ++i) sfpu_op(product_.routine, i, i);
+  FORCE_INLINE void pack_band(uint32_t lines, uint32_t routine) {
+    if (tilesim::kIsMath && routine != kNoRoutine) {
+      sfpu_op_init(routine);
+      for (uint32_t i = 0; i < lines; ++i) sfpu_op(routine, i, i);
       mm_block_init_short(left_, right_, product_.transposes_right);
     }
     tile_regs_commit();
