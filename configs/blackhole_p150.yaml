@@ -33,6 +33,7 @@ noc:
   read_issue_cycles: 25             # NOC: 22 to 35 a call with the loop
   barrier_cycles: 24                # fit: NOC, one small transfer
   write_issue_cycles: 20            # NOC
+  multicast_issue_cycles: 15        # NOC: linked multicasts
 
 riscv:
   page_address_cycles: 4            # NOC: interleaved against one-bank calls

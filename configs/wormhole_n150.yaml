@@ -29,9 +29,9 @@ dram:
   bank_bytes: 1073741824            # ISA
   bank_gbps: 24                     # ISA
   efficiency: 0.925                 # ISA: 22.2 GB/s sustained
-  read_latency_ns: 104              # fit: NOC, one small read
-  write_latency_ns: 154             # fit: NOC, one small write
-  turnaround_ns: 0
+  read_latency_ns: 100              # fit: NOC, one small read
+  write_latency_ns: 150             # fit: NOC, one small write
+  turnaround_ns: 0                  # fit: none shows in element-wise ops
   burst_bytes: 32                   # ISA: GDDR6, 16 transfers of 16 bits
   write_buffer_bytes: 2048          # fit
   read_alignment: 32                # SOC
@@ -45,14 +45,14 @@ noc:
   hop_cycles: 9                     # ISA
   port_cycles: 5                    # ISA
   queued_responses: 1               # fit: tt-npe's traces
-  read_issue_cycles: 21             # NOC: 25 a call with the loop
+  read_issue_cycles: 19             # NOC: 21 to 25 a call with the loop
   write_issue_cycles: 19            # NOC: 22 a call with the loop
   multicast_issue_cycles: 19        # NOC: linked multicasts
   stateful_issue_cycles: 12         # ISA: three register writes and a poll
-  command_cycles: 4                 # fit: NOC, one small transfer
+  command_cycles: 10                # fit: NOC, one small transfer
   barrier_cycles: 12                # ISA: a NoC register read and a branch
   trace_lookup_cycles: 44           # tt-npe's traces: calls to cores are 135 to 190 apart
-  trace_call_cycles: 76             # tt-npe's traces: calls are 124 or more apart
+  trace_call_cycles: 78             # tt-npe's traces: calls are 124 or more apart
 
 riscv:
   multiply_cycles: 2                # CARD

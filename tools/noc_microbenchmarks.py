@@ -88,7 +88,8 @@ def microbenchmark(row: Row, banks: list[Core]) -> Benchmark:
         case.senders = each_to_all([(0, 0)], square[-count:])
     else:
         cores = {"row_to_row": block(count, 1), "column_to_column": block(1, count)}.get(pattern, square)
-        case.family, case.summary, case.senders = "contended", statistics.median, each_to_all(cores, cores)
+        # tt-metal lists the cores of a range down its columns.
+        case.family, case.summary, case.senders = "contended", statistics.median, each_to_all(cores, sorted(cores))
         case.calls //= count
     return case
 

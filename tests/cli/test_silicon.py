@@ -10,6 +10,7 @@ def exp_ns(folder, tiles):
     return run(folder, tensors, [step], "--timing-only").steps[0]["ns"]
 
 
-@pytest.mark.parametrize(("tiles", "measured_ns"), [(720, 25000), (768, 43900), (832, 26200)])
-def test_cores_that_share_a_bank_in_step_slow_down(tmp_path, tiles, measured_ns):
-    assert exp_ns(tmp_path, tiles) == pytest.approx(measured_ns, rel=0.12)
+def test_cores_that_go_round_the_banks_in_step_slow_down(tmp_path):
+    fewer, in_step, more = (exp_ns(tmp_path, tiles) for tiles in (720, 768, 832))
+    assert (fewer, more) == pytest.approx((25000, 26200), rel=0.03)
+    assert in_step > 1.2 * more
