@@ -33,7 +33,7 @@ dram:
   write_latency_ns: 150             # fit: NOC, one small write
   turnaround_ns: 0                  # fit: none shows in element-wise ops
   burst_bytes: 32                   # ISA: GDDR6, 16 transfers of 16 bits
-  write_buffer_bytes: 2048          # fit
+  write_buffer_bytes: 3072          # fit: f32 exp into DRAM
   read_alignment: 32                # SOC
 
 noc:
@@ -70,7 +70,7 @@ unpack:
   bytes_per_cycle: 64               # ISA
   shared_bytes_per_cycle: 80        # ISA
   values_per_cycle: 64              # ISA: four rows of Src a cycle
-  to_dest_cycles: 90                # fit: f32 against bf16 exp
+  to_dest_cycles: 120               # fit: f32 against bf16 exp
   matmul_bytes_per_cycle: 41        # fit: tt-metal's GEMM report, bf16 and bfp8 alike
   matmul_switch_cycles: 8           # fit: the GEMM report
   tilize_cycles: 52                 # tt-llk issue 130
