@@ -2,6 +2,7 @@
 // A SystemC event for each would cost several times as much as the work that it starts.
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <exception>
 #include <systemc>
@@ -20,10 +21,11 @@ class Scheduler : public sc_core::sc_module {
 
   // Between cycles and TLM's delays, which count from SystemC's own time.
   sc_core::sc_time delay_until(Cycle time) const {
-    return sc_core::sc_time::from_value(static_cast<std::int64_t>(static_cast<double>(time - synced_) * ticks_per_cycle_));
+    return sc_core::sc_time::from_value(
+        static_cast<std::int64_t>(static_cast<double>(time - synced_) * ticks_per_cycle_));
   }
   Cycle time_after(const sc_core::sc_time& delay) const {
-    return synced_ + static_cast<Cycle>(static_cast<double>(static_cast<std::int64_t>(delay.value())) * cycles_per_tick_ + 0.5);
+    return synced_ + std::llrint(static_cast<double>(static_cast<std::int64_t>(delay.value())) * cycles_per_tick_);
   }
 
   // Moves on to a fresh stretch of time, in which a launch runs as it would on an idle chip.

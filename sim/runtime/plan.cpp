@@ -62,6 +62,7 @@ class Planner {
     const auto found = plan_.tensors.find(name);
     if (found == plan_.tensors.end()) {
       std::vector<std::string> known;
+      known.reserve(plan_.tensors.size());
       for (const auto& [other, tensor] : plan_.tensors) known.push_back(other);
       throw bad_input("tensor '{}' is not declared, and no earlier step writes it; {}", name, suggest(name, known));
     }
