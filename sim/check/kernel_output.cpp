@@ -16,15 +16,6 @@ using abi::PrintItem;
 constexpr std::size_t kMostLines = 10'000, kLongestLine = 16'384, kMostZones = 1024;
 constexpr std::uint32_t kWidest = 100;
 
-// Cut short where the memory ends.
-std::string text_at(const HartView& hart, std::uint32_t address) {
-  const bool is_local = address >= abi::kLocalBase;
-  const std::span<const std::byte> memory = is_local ? hart.local_ram : hart.l1;
-  const std::size_t offset = std::min<std::size_t>(is_local ? address - abi::kLocalBase : address, memory.size());
-  const auto* text = reinterpret_cast<const char*>(memory.data()) + offset;
-  return {text, strnlen(text, std::min(memory.size() - offset, kLongestLine))};
-}
-
 std::string integer_text(std::uint64_t magnitude, bool is_negative, std::uint32_t base) {
   std::array<char, 64> digits{};
   const char* end = std::to_chars(digits.begin(), digits.end(), magnitude,
@@ -34,6 +25,14 @@ std::string integer_text(std::uint64_t magnitude, bool is_negative, std::uint32_
 }
 
 }  // namespace
+
+std::string text_at(const HartView& hart, std::uint32_t address) {
+  const bool is_local = address >= abi::kLocalBase;
+  const std::span<const std::byte> memory = is_local ? hart.local_ram : hart.l1;
+  const std::size_t offset = std::min<std::size_t>(is_local ? address - abi::kLocalBase : address, memory.size());
+  const auto* text = reinterpret_cast<const char*>(memory.data()) + offset;
+  return {text, strnlen(text, std::min(memory.size() - offset, kLongestLine))};
+}
 
 void KernelOutput::trap_called(const HartView& hart, const TrapCall& call) {
   if (call.trap != abi::Trap::Print && call.trap != abi::Trap::Zone) return;

@@ -49,4 +49,7 @@ class KernelOutput : public Observer {
   std::map<std::pair<std::string, Processor>, ZoneTime> zones_;
 };
 
+// The text at an address of the hart's, cut short where its memory ends.
+std::string text_at(const HartView& hart, std::uint32_t address);
+
 }  // namespace tilesim

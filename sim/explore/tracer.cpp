@@ -1,12 +1,12 @@
 #include "sim/explore/tracer.hpp"
 
 #include <cmath>
-#include <cstring>
 #include <filesystem>
 #include <ostream>
 #include <set>
 #include <utility>
 
+#include "sim/check/kernel_output.hpp"
 #include "sim/report/json_values.hpp"
 
 namespace tilesim {
@@ -15,13 +15,6 @@ namespace {
 constexpr int kTraceVersion = 1;
 
 std::string file_name(const std::string& path) { return std::filesystem::path(path).filename(); }
-
-std::string text_at(const HartView& hart, std::uint32_t address) {
-  const std::span rest =
-      hart.local_ram.subspan(std::min<std::size_t>(address - abi::kLocalBase, hart.local_ram.size()));
-  const auto* text = reinterpret_cast<const char*>(rest.data());
-  return {text, strnlen(text, rest.size())};
-}
 
 // In the format's terms a core is a process, and each of its tracks a thread.
 class EventWriter {

@@ -215,3 +215,15 @@ def test_structured_sparsity_halves_the_math_of_2_4_tiles(tmp_path):
     reports = (report_of(path, "compute_grid=1x1", f"math.structured_sparsity={value}") for value in ("off", "on"))
     plain, halved = (report["steps"][0]["units"]["math"]["busy"] for report in reports)
     assert halved == pytest.approx(plain / 2, rel=0.01)
+
+
+@pins("noc.queued_responses")
+def test_a_node_that_may_owe_more_answers_holds_up_fewer_requests(tmp_path):
+    body = """const uint32_t page = get_write_ptr(0);
+        for (int i = 0; i < 400; ++i) noc_async_read(get_noc_addr(2, 1, page), page, 2048);
+        noc_async_read_barrier();"""
+    few, many = (
+        run_source(tmp_path, "reader", body, f"noc.queued_responses={packets}")["steps"][0]["processors"]["riscv1"]
+        for packets in (1, 4096)
+    )
+    assert many["stalled"].get("noc_issue", 0) < few["stalled"]["noc_issue"] / 2

@@ -14,7 +14,7 @@ def test_the_roofline_follows_from_the_chip_and_the_shapes(tmp_path):
     step = run_file(tmp_path, matmul(tmp_path, 512), "--timing-only", "--set", "math.product_cycles=16").steps[0]
     point = step["roofline"]
     assert point["operations"] == 2 * 512**3
-    assert point["peak_gops"] == 64 * 4096 / 4
+    assert point["peak_gops"] == pytest.approx(64 * 4096 / {"HiFi3": 3, "HiFi4": 4}[step["math_fidelity"]])
     assert point["intensity"] == pytest.approx(2 * 512**3 / (3 * 512 * 512 * 2))
     assert point["share_of_roof"] == pytest.approx(
         point["operations"] / step["ns"] / (point["intensity"] * 288), abs=1e-3

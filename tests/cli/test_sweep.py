@@ -29,6 +29,9 @@ def test_each_point_is_the_run_that_its_settings_give(tmp_path):
     ]
     assert points[0]["cycles"] < points[1]["cycles"]
     assert points[0]["steps"][0]["verify"]["pcc"] < points[1]["steps"][0]["verify"]["pcc"]
+    descriptor = json.loads(path.read_text())
+    descriptor["steps"][0]["compute"] = {"math_fidelity": "HiFi4"}
+    path.write_text(json.dumps(descriptor))
     alone = json.loads(tilesim("run", path, "--json", "--set", "compute_grid=2x2", "--set", "clock_mhz=500").stdout)
     assert (points[3]["cycles"], points[3]["config"]) == (alone["cycles"], alone["config"])
 

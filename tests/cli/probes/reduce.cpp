@@ -1,5 +1,8 @@
 // Reduces on the matrix unit, and gives the packer a short init, which few ops do.
+#include "api/compute/reduce.h"
+
 #include "api/compute/compute_kernel_api.h"
+#include "api/compute/pack_untilize.h"
 
 void kernel_main() {
   compute_kernel_hw_startup(0, 0, 0);
