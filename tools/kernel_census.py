@@ -1,4 +1,4 @@
-#!/usr/bin/env python3
+#!/usr/bin/python3
 """Counts the kernels of conda-forge's tt-metalium 0.59.0 that compile and link unmodified, with no call refused.
 
 A kernel's host program is not at hand, so its compile-time arguments and macros are guessed: 96 equal arguments, and

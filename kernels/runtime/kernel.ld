@@ -7,9 +7,9 @@ SECTIONS {
   .data 0xffb00600 : {
     __global_pointer$ = . + 0x7f0;
     LONG(0) /* makes the linker store the zeros too */
-    __init_array_start = .;
+    tilesim_constructors = .;
     KEEP(*(SORT_BY_INIT_PRIORITY(.init_array.*) .init_array))
-    __init_array_end = .;
+    tilesim_constructors_end = .;
     *(.sdata .sdata.* .srodata .srodata.* .rodata .rodata.* .data .data.* .sbss .sbss.* .bss .bss.* COMMON)
     . = ALIGN(4);
   }

@@ -7,11 +7,12 @@ using Constructor = void (*)();
 
 extern "C" {
 
-extern const Constructor __init_array_start[], __init_array_end[];
+extern const Constructor tilesim_constructors[], tilesim_constructors_end[];
 void kernel_main();
 
 [[gnu::used]] void tilesim_run() {
-  for (const Constructor* construct = __init_array_start; construct < __init_array_end; ++construct) (*construct)();
+  for (const Constructor* construct = tilesim_constructors; construct < tilesim_constructors_end; ++construct)
+    (*construct)();
   kernel_main();
   tilesim::trap<tilesim::Trap::Exit>();
   __builtin_unreachable();
@@ -68,6 +69,7 @@ void kernel_main();
   return length;
 }
 
+// NOLINTNEXTLINE(bugprone-reserved-identifier): the name that newlib's assert() calls
 [[gnu::weak]] void __assert_func(const char*, int, const char*, const char* condition) {
   for (;;) tilesim::trap<tilesim::Trap::AssertFail>(tilesim::word_of(condition));
 }

@@ -78,6 +78,7 @@ class Hang {
   std::string describe(std::vector<Finding::Place>& places) const {
     constexpr std::size_t kMostLines = 24;
     std::vector<std::vector<const Wait*>> chains;
+    chains.reserve(waits_.size());
     for (const auto& [hart, wait] : waits_) chains.push_back(chain_from(wait));
     const Wait* first = &culprit();
     std::ranges::stable_sort(chains, std::greater{}, [&](const auto& chain) {

@@ -28,6 +28,7 @@ void Rules::set(std::string_view name, std::string_view level) {
     return;
   }
   std::vector<std::string> known;
+  known.reserve(all_.size());
   for (const RuleInfo& rule : all_) known.emplace_back(rule.name);
   throw bad_input("'{}' is not a rule that can be changed (hangs and faults end the launch); {}", name,
                   suggest(name, known));

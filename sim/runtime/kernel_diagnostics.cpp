@@ -23,7 +23,11 @@ const Unmodelled kUnmodelled[] = {
     {"a low-level kernel (LLK) call", {"llk_", "_llk_", "_init_sfpu", "t6_semaphore"}},
     {"Ethernet or fabric", {"eth_", "ethernet", "erisc", "fabric", "tt_fabric", "socket_api"}},
     {"a remote circular buffer", {"remote_cb", "remote_circular_buffer"}},
-    {"direct use of NoC registers", {"NOC_CMD_BUF", "NOC_STATUS_READ", "NOC_STREAM", "ncrisc_noc_", "noc_fast_"}},
+    {"a part of the firmware", {"dev_msgs", "core_config"}},
+    {"an experimental part of the API", {"experimental"}},
+    {"direct use of hardware registers",
+     {"RISCV_DEBUG_REG", "cfg_defines", "reg_read", "NIU_", "NOC_NODE_ID", "NOC_CMD_BUF", "NOC_STATUS_READ",
+      "NOC_STREAM", "ncrisc_noc_", "noc_fast_"}},
 };
 
 // A name or header that the compiler did not find.

@@ -11,7 +11,7 @@ ALL_CORES = [[0, 0, 2, 0]]
 X = to_bf16(np.random.default_rng(1).uniform(0.5, 2, (32, 32 * TILES)))
 
 MOVER_HEAD = """\
-#include "api/dataflow/dataflow_api.h"
+#include "api/dataflow/noc.h"
 #include "api/debug/dprint.h"
 constexpr uint32_t TILE = 2048, TILES = 8;
 #define X TensorAccessor(TensorAccessorArgs<0>(), get_common_arg_val<uint32_t>(0), TILE)

@@ -9,6 +9,7 @@ def tensor(shape, dtype="bf16", **more):
     return {"shape": shape, "dtype": dtype, **more}
 
 
+CSR = "#sparse_tensor.encoding<{map = (i, j) -> (i : dense, j : compressed)}>"
 TENSORS = {
     "a": tensor([100, 200]),
     "b": tensor([200, 130]),
@@ -19,6 +20,8 @@ TENSORS = {
     "filters": tensor([48, 3, 3, 40]),
     "indices": tensor([2, 40], "u32", fill=3, layout="row_major"),
     "long": tensor([9, 9], "i64"),
+    "sparse": tensor([100, 200], density=0.2, encoding=CSR),
+    "sparse_long": tensor([9, 9], "i64", density=0.2, encoding=CSR),
     "rows": {"dtype": "bf16", "layout": "row_major"},
     "blocks": {"dtype": "bfp8"},
 }
@@ -43,6 +46,8 @@ STEPS = [
     {"op": "arange", "start": 0, "end": 100, "output": "counted"},
     {"op": "add", "inputs": ["long", "long"]},
     {"op": "matmul", "inputs": ["long", "long"]},
+    {"op": "matmul", "inputs": ["sparse", "b"]},
+    {"op": "matmul", "inputs": ["sparse_long", "long"]},
 ]
 # A trace's transfers are replayed as they were recorded, with no buffers.
 REPLAYS_TRACES = {"replay_trace.cpp"}

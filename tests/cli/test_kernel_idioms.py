@@ -151,6 +151,20 @@ COPIES = {
           ASSERT(words[4 + 9] == read_tile_value(0, 0, 9));
           cb_release_tile(0), copy_tile(0, 0, 0), GIVE(0, 16);
         }"""),
+    "the same handshake through today's classes": [reader("""
+        Noc noc;
+        CircularBuffer pages(0);
+        Semaphore<> arrived(0), ready(1);
+        arrived.set(VALID);
+        FOR(i, TILES) {
+          noc.async_read<NocOptions::TXN_ID>(X, pages, TILE, {.page_id = i}, {}, {.trid = 3});
+          noc.async_read_barrier<NocOptions::TXN_ID>({.trid = 3}), ready.down(2);
+          noc.async_write_multicast(use<CircularBuffer::AddrSelector::WRITE_PTR>(pages), pages, TILE, 2, {},
+                                    {NOC_XY(1), NOC_XY(2)}, true);
+          arrived.set_multicast(noc, NOC_XY(1), NOC_XY(2), 2);
+          pages.push_back(1), pages.wait_front(1), pages.pop_front(1);
+        }
+        noc.async_write_barrier();"""), *RECEIVERS],
     "both movers on one NoC in dynamic mode": [reader(noc_mode="dynamic"), writer(PASS_ON, noc=0, noc_mode="dynamic")],
 }
 # fmt: on

@@ -27,7 +27,7 @@ struct NamedArgument {
   const char* name;
   uint32_t value;
 };
-inline constexpr NamedArgument kNamedArguments[] = {TILESIM_NAMED_ARGS{nullptr, 0}};
+inline constexpr NamedArgument kNamedArguments[] = {TILESIM_NAMED_ARGS{"", 0}};
 
 // Never defined: its name is the compiler's message.
 uint32_t no_such_name_in_named_compile_time_args();
@@ -45,7 +45,6 @@ constexpr uint32_t get_ct_arg() {
 
 constexpr uint32_t get_named_ct_arg(const char* name) {
   for (const tilesim::NamedArgument& argument : tilesim::kNamedArguments) {
-    if (argument.name == nullptr) break;
     size_t same = 0;
     while (name[same] != '\0' && name[same] == argument.name[same]) ++same;
     if (name[same] == argument.name[same]) return argument.value;

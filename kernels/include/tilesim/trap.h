@@ -69,17 +69,17 @@ TILESIM_API abi::Firmware& firmware() { return *reinterpret_cast<abi::Firmware*>
 #define TILESIM_REFUSE(what)                                                                                        \
   do {                                                                                                              \
     asm volatile("1:\n.pushsection .debug_refusals, \"\", @progbits\n.4byte 1b\n.asciz \"" what "\"\n.popsection"); \
-    ::tilesim::trap<::tilesim::Trap::NotModelled>(::tilesim::word_of(+what));                                       \
+    ::tilesim::trap<::tilesim::Trap::NotModelled>(::tilesim::word_of(+(what)));                                     \
   } while (false)
 
 // Leaves the note only where the condition is certain to hold.
-#define TILESIM_REFUSE_IF(condition, what)                                      \
-  do {                                                                          \
-    if (const bool refused = (condition); __builtin_constant_p(refused)) {      \
-      if (refused) TILESIM_REFUSE(what);                                        \
-    } else if (refused) {                                                       \
-      ::tilesim::trap<::tilesim::Trap::NotModelled>(::tilesim::word_of(+what)); \
-    }                                                                           \
+#define TILESIM_REFUSE_IF(condition, what)                                        \
+  do {                                                                            \
+    if (const bool refused = (condition); __builtin_constant_p(refused)) {        \
+      if (refused) TILESIM_REFUSE(what);                                          \
+    } else if (refused) {                                                         \
+      ::tilesim::trap<::tilesim::Trap::NotModelled>(::tilesim::word_of(+(what))); \
+    }                                                                             \
   } while (false)
 
 // Declares a call that is refused whatever its arguments.

@@ -5,7 +5,7 @@
 
 // The first option, where the vendor has one, chooses the approximate form.
 #define TILESIM_UNARY_AS(name, routine, approximate)                                                     \
-  template <auto kApproximate = approximate, auto... kOptions>                                           \
+  template <auto kApproximate = (approximate), auto... kOptions>                                         \
   TILESIM_API void name(uint32_t dst, int mode = RC) {                                                   \
     tilesim::sfpu_unary(tilesim::call_of(tilesim::SfpuRoutine::routine, bool(kApproximate), mode), dst); \
   }

@@ -147,16 +147,22 @@ class Noc {
  private:
   using Counter = tilesim::abi::NocCounter;
 
-#define TILESIM_END(Result, name, Args, trait, type)                             \
-  template <class T>                                                             \
-  TILESIM_API Result name(const T& end, const Args<T>& args) const {             \
-    return noc_traits_t<T>::template trait<AddressType::type>(end, *this, args); \
+  template <class T>
+  TILESIM_API uint64_t remote_source(const T& end, const SourceArgs<T>& args) const {
+    return noc_traits_t<T>::template src_addr<AddressType::NOC>(end, *this, args);
   }
-  TILESIM_END(uint64_t, remote_source, SourceArgs, src_addr, NOC)
-  TILESIM_END(uint32_t, local_source, SourceArgs, src_addr, LOCAL_L1)
-  TILESIM_END(uint64_t, remote_target, TargetArgs, dst_addr, NOC)
-  TILESIM_END(uint32_t, local_target, TargetArgs, dst_addr, LOCAL_L1)
-#undef TILESIM_END
+  template <class T>
+  TILESIM_API uint32_t local_source(const T& end, const SourceArgs<T>& args) const {
+    return noc_traits_t<T>::template src_addr<AddressType::LOCAL_L1>(end, *this, args);
+  }
+  template <class T>
+  TILESIM_API uint64_t remote_target(const T& end, const TargetArgs<T>& args) const {
+    return noc_traits_t<T>::template dst_addr<AddressType::NOC>(end, *this, args);
+  }
+  template <class T>
+  TILESIM_API uint32_t local_target(const T& end, const TargetArgs<T>& args) const {
+    return noc_traits_t<T>::template dst_addr<AddressType::LOCAL_L1>(end, *this, args);
+  }
 
   static TILESIM_API uint32_t channel(NocOptions options, const NocOptVals& values) {
     return has_flag(options, NocOptions::CUSTOM_VC) ? values.vc : NOC_UNICAST_WRITE_VC;
