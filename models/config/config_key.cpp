@@ -88,7 +88,7 @@ bool ConfigKey::is_quantity() const {
 void check_config_key(const std::string& name) {
   ChipConfig config;
   // A missing section is the likeliest slip, so keys with the same last part are suggested first.
-  std::vector<std::string> all, same_ending;
+  std::vector<std::string> all{"extends", "version"}, same_ending;
   const std::string ending = "." + name.substr(name.rfind('.') + 1);
   for (const ConfigKey& key : config_keys(config)) {
     if (key.name == name || key.name.starts_with(name + ".")) return;

@@ -1,24 +1,14 @@
 #include "models/config/document.hpp"
 
 #include <strings.h>
-#include <yaml-cpp/depthguard.h>
-#include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <unordered_set>
-
-#include "models/interface/files.hpp"
 
 namespace tilesim {
 namespace {
-
-constexpr std::int64_t kMaxDocumentBytes = std::int64_t{32} << 20;
-constexpr int kMaxDepth = 64;
-// What aliases may add to the values and text that the file spells out.
-constexpr std::int64_t kMaxAliasedBytes = std::int64_t{128} << 20;
 
 template <class T, class... Base>
 std::optional<T> parse_whole(std::string_view text, Base... base) {
@@ -30,80 +20,6 @@ std::optional<T> parse_whole(std::string_view text, Base... base) {
 bool same_letters(const std::string& a, const std::string& b) { return strcasecmp(a.c_str(), b.c_str()) == 0; }
 
 }  // namespace
-
-// Copies yaml-cpp's graph into a tree, within the limits that keep an alias bomb harmless.
-class DocumentBuilder {
- public:
-  DocumentBuilder(const std::string& origin, std::string_view text)
-      : file_(std::make_shared<std::string>(origin)),
-        has_lines_(text.find('\n') != std::string_view::npos || origin.find("--") != 0),
-        budget_(std::ssize(text) * static_cast<std::int64_t>(sizeof(Field)) + kMaxAliasedBytes) {}
-
-  int line_of(const YAML::Mark& mark) const { return has_lines_ ? mark.line + 1 : 0; }
-
-  Field build(const YAML::Node& node, const std::string& key, int line, int depth) {
-    Field field;
-    field.file_ = file_;
-    field.key_ = key;
-    field.line_ = line;
-    budget_ -= static_cast<std::int64_t>(sizeof(Field) + key.size() + node.Scalar().size());
-    if (depth > kMaxDepth) throw field.error("values nest deeper than the limit of {}", kMaxDepth);
-    if (budget_ < 0) throw field.error("aliases expand past the limit of {}", human_bytes(kMaxAliasedBytes));
-    if (node.IsScalar()) {
-      field.kind_ = Field::Kind::Scalar;
-      field.text_ = node.Scalar();
-    } else if (node.IsSequence()) {
-      field.kind_ = Field::Kind::List;
-      field.children_.reserve(node.size());
-      for (const YAML::Node& item : node) field.children_.push_back(build(item, key, line_of(item.Mark()), depth + 1));
-    } else if (node.IsMap()) {
-      field.kind_ = Field::Kind::Map;
-      add_entries(node, field, depth);
-    }
-    return field;
-  }
-
- private:
-  void add_entries(const YAML::Node& node, Field& map, int depth) {
-    std::unordered_set<std::string> seen;
-    std::vector<Field> merged;
-    for (const auto& pair : node) {
-      Field entry = build(pair.second, pair.first.Scalar(), line_of(pair.first.Mark()), depth + 1);
-      if (!pair.first.IsScalar()) throw entry.error("a key must be a plain name");
-      if (entry.key_ == "<<") {
-        merged = entry.is_list() ? std::move(entry.children_) : std::vector{std::move(entry)};
-      } else if (seen.insert(entry.key_).second) {
-        map.children_.push_back(std::move(entry));
-      } else {
-        throw entry.error("'{}' is given twice; keep one", entry.key_);
-      }
-    }
-    for (const Field& base : merged) {
-      for (const Field& entry : base.entries()) {
-        if (seen.insert(entry.key_).second) map.children_.push_back(entry);
-      }
-    }
-  }
-
-  std::shared_ptr<const std::string> file_;
-  bool has_lines_;
-  std::int64_t budget_;
-};
-
-Field Field::load_file(const std::string& path) { return parse(read_text_file(path, kMaxDocumentBytes), path); }
-
-Field Field::parse(const std::string& text, const std::string& origin) {
-  DocumentBuilder builder(origin, text);
-  try {
-    return builder.build(YAML::Load(text), "", builder.line_of({}), 0);
-  } catch (const YAML::DeepRecursion& error) {
-    throw bad_input("values nest deeper than the limit of {}", kMaxDepth).at({origin, builder.line_of(error.mark)});
-  } catch (const YAML::Exception& error) {
-    throw bad_input("not valid YAML or JSON: {}; check the brackets, quotes and indentation (spaces, not tabs)",
-                    error.msg)
-        .at({origin, builder.line_of(error.mark)});
-  }
-}
 
 Field Field::with_key(const std::string& key) const {
   Field renamed = *this;

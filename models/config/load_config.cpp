@@ -80,8 +80,8 @@ class Loader {
       given_[name] = value.where();
       return;
     }
+    if (!value.is_map() || value.entries().empty()) check_config_key(name);
     if (!value.is_map()) {
-      check_config_key(name);
       throw bad_input("'{}' is a section; set one of its keys, which 'tilesim config' lists", name);
     }
     for (const Field& entry : value.entries()) set(name + "." + entry.key(), entry);

@@ -4,27 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
-#include <numeric>
-#include <utility>
+
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
-namespace {
-
-std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const unsigned char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const bool same = std::tolower(letter) == std::tolower(static_cast<unsigned char>(to[i - 1]));
-      diagonal = std::exchange(row[i], std::min({row[i] + 1, row[i - 1] + 1, diagonal + (same ? 0 : 1)}));
-    }
-  }
-  return row.back();
-}
-
-}  // namespace
 
 std::string_view name_of(Status status) {
   constexpr std::array<std::string_view, 5> kNames{"ok", "failed", "bad_input", "not_modelled", "skipped"};

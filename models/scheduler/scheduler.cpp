@@ -3,6 +3,8 @@
 #include <cstdlib>
 #include <utility>
 
+#include "models/interface/error.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -10,6 +12,8 @@ namespace {
 constexpr Cycle kQuantum = 4096;
 // Longer than any link or bank stays busy after the last event.
 constexpr Cycle kIdleCycles = Cycle{1} << 20;
+// SystemC's clock counts femtoseconds in 64 bits. The rest of its range is for the transfers that are under way.
+constexpr double kTicksInAnHour = 3600e15;
 
 }  // namespace
 
@@ -38,6 +42,9 @@ void Scheduler::run() {
 void Scheduler::advance() {
   try {
     if (!calendar_.run_until(synced_ + kQuantum)) return sc_core::sc_pause();
+    if (static_cast<double>(calendar_.now()) * ticks_per_cycle_ > kTicksInAnHour) {
+      throw not_modelled("the chip's own time passes the limit of one hour; check the config's rates and clock");
+    }
   } catch (...) {
     // SystemC would turn it into a report. The events that are left still run, so that the models come to rest.
     if (!failure_) failure_ = std::current_exception();

@@ -1,9 +1,22 @@
 #include "sim/program/op.hpp"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+
 #include "models/interface/error.hpp"
 
 namespace tilesim {
 namespace {
+
+struct Quoted {
+  std::string operator()(const Attributes::Integers& list) const { return fmt::format("a list of {}", list.size()); }
+  template <class T>
+  std::string operator()(const T& value) const {
+    return fmt::format("'{:.80}'", fmt::to_string(value));
+  }
+};
 
 template <class T>
 T get(const Attributes& attributes, const std::string& key, std::optional<T> fallback, std::string_view kind) {
@@ -21,7 +34,7 @@ T get(const Attributes& attributes, const std::string& key, std::optional<T> fal
       if (*whole == 0 || *whole == 1) return *whole == 1;
     }
   }
-  throw bad_input("'{}' must be {}", key, kind).at(attributes.where(key));
+  throw bad_input("'{}' must be {}, not {}", key, kind, std::visit(Quoted{}, found->second)).at(attributes.where(key));
 }
 
 }  // namespace
@@ -39,7 +52,9 @@ double Attributes::number(const std::string& key, std::optional<double> fallback
 }
 
 std::string Attributes::text(const std::string& key, std::optional<std::string> fallback) const {
-  return get(*this, key, std::move(fallback), "a name");
+  std::string name = get(*this, key, std::move(fallback), "a name");
+  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  return name;
 }
 
 Attributes::Integers Attributes::integers(const std::string& key, std::optional<Integers> fallback) const {

@@ -5,6 +5,8 @@
 namespace tilesim {
 namespace {
 
+constexpr std::int64_t kMostTaps = 1 << 24;
+
 // As in PyTorch, a window that rounding up adds must start before the padding at the end.
 std::int64_t windows_along(const ConvAxis& axis, bool ceil_mode) {
   const std::int64_t room = axis.padded() - axis.reach();
@@ -19,6 +21,9 @@ PoolShape pool_shape(const Op& op, const Shape& image) {
   if (image.size() != 4) throw bad_input("{} takes an NHWC input of rank 4, not {}", op.name, to_string(image));
   if (!op.attributes.has("kernel_size")) throw bad_input("'kernel_size' is missing; give it as [h, w]");
   const auto taps = per_side(op, "kernel_size", 2, 1);
+  if (taps[0] * taps[1] > kMostTaps) {
+    throw bad_input("{}'s 'kernel_size' of {}x{} is past the limit of 2^24 pixels", op.name, taps[0], taps[1]);
+  }
   const auto stride = op.attributes.has("stride") ? per_side(op, "stride", 2, 1) : taps;
   const auto dilation = per_side(op, "dilation", 2, 1);
   const auto padding = per_side(op, "padding", 4, 0);

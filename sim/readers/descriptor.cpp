@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "models/interface/spelling.hpp"
 #include "sim/readers/data_file.hpp"
 #include "sim/readers/descriptor_fields.hpp"
 #include "sim/readers/sparse_types.hpp"
@@ -48,6 +49,16 @@ ComputeOptions read_compute_options(const Field& field) {
           flag("packer_l1_acc"), flag("math_approx_mode"), flag("bfp8_pack_precise")};
 }
 
+void refuse_misspelt_keys(const Field& map, const std::vector<std::string>& known) {
+  for (const Field& entry : map.entries()) {
+    try {
+      refuse_misspelt_key(entry.key(), known);
+    } catch (const Error& error) {
+      throw error.at(entry.where());
+    }
+  }
+}
+
 // Every key but the op's own and `others` is an attribute, which the op checks.
 Op read_op(const Field& field, std::vector<std::string> others) {
   Op op{field.at("op").text()};
@@ -59,11 +70,9 @@ Op read_op(const Field& field, std::vector<std::string> others) {
   }
   if (const Field* compute = field.find("compute")) op.compute = read_compute_options(*compute);
   others.insert(others.end(), {"op", "inputs", "compute"});
+  refuse_misspelt_keys(field, others);
   for (const Field& entry : field.entries()) {
-    if (std::ranges::count(others, entry.key()) > 0) continue;
-    if (entry.key() == "input" || entry.key() == "outputs")
-      throw entry.error("unknown key '{}'; {}", entry.key(), suggest(entry.key(), others));
-    read_attribute(entry.key(), entry, op.attributes);
+    if (std::ranges::count(others, entry.key()) == 0) read_attribute(entry.key(), entry, op.attributes);
   }
   return op;
 }
@@ -71,6 +80,7 @@ Op read_op(const Field& field, std::vector<std::string> others) {
 Step read_step(const Field& field) {
   if (field.find("kernels")) return {read_kernel_step(field), field.where()};
   if (!field.find("op")) {
+    refuse_misspelt_keys(field, {"op", "kernels"});
     throw field.error(
         "a step needs an 'op', or a list of 'kernels'{}",
         field.entries().empty() ? "" : fmt::format("; this one starts with '{}'", field.entries()[0].key()));

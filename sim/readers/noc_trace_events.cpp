@@ -7,6 +7,7 @@
 
 #include "models/interface/error.hpp"
 #include "models/interface/files.hpp"
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
 namespace {
@@ -40,8 +41,12 @@ constexpr EventType kEventTypes[] = {{"READ_BARRIER_END", {}},
                                      {"WRITE", TraceCall::Write}};
 
 const Json& field(const Json& event, const char* key) {
-  if (!event.contains(key)) throw bad_input("the event has no '{}'; add it", key);
-  return event[key];
+  if (event.contains(key)) return event[key];
+  for (const auto& [other, value] : event.items()) {
+    // The coordinates' own names are a letter apart.
+    if (!other.ends_with('x') && !other.ends_with('y')) refuse_misspelt_key(other, {key});
+  }
+  throw bad_input("the event has no '{}'; add it", key);
 }
 
 std::int64_t integer(const Json& event, const char* key, std::int64_t highest) {

@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "models/interface/files.hpp"
+#include "models/interface/spelling.hpp"
 #include "sim/readers/trace_cells.hpp"
 #include "sim/readers/ttnn_ops.hpp"
 
@@ -82,8 +83,9 @@ std::optional<Header> parse_header(const Cells& cells) {
   if (known < 2) return std::nullopt;
   for (const Column needed : {Name, InputShapes, OutputShapes}) {
     if (header[needed] != kAbsent) continue;
-    throw bad_input("the header has no column '{}'; {}", kTitles[needed],
-                    suggest(kTitles[needed], {cells.begin(), cells.end()}));
+    throw bad_input(
+        "the header has no column '{}'; if '{}' is meant, rename it", kTitles[needed],
+        std::ranges::min(cells, {}, [&](std::string_view cell) { return edit_distance(cell, kTitles[needed]); }));
   }
   return header;
 }

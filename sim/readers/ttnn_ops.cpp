@@ -8,6 +8,7 @@
 #include <set>
 
 #include "models/interface/error.hpp"
+#include "models/interface/spelling.hpp"
 #include "sim/program/host_values.hpp"
 
 namespace tilesim {
@@ -18,14 +19,23 @@ using Keys = std::initializer_list<const char*>;
 
 std::string bare_name(const TtnnCall& call) { return call.name.substr(call.name.find('.') + 1); }
 
+// Keys that mean nothing here are passed over, so a misspelt one would leave its default in force.
+void refuse_misspelt_keys(const TtnnCall& call, const std::vector<std::string>& known) {
+  for (const auto& [key, value] : call.attributes.values()) refuse_misspelt_key(key, known);
+}
+
 // Gives `key` the value of the first of `sources` that the call has.
 void take(const TtnnCall& call, Op& op, const char* key, Keys sources) {
   const auto* found = std::ranges::find_if(sources, [&](const char* source) { return call.attributes.has(source); });
-  if (found != sources.end()) op.attributes.set(key, call.attributes.values().at(*found));
+  if (found == sources.end()) return refuse_misspelt_keys(call, {sources.begin(), sources.end()});
+  op.attributes.set(key, call.attributes.values().at(*found));
 }
 
 void keep(const TtnnCall& call, Op& op, Keys keys) {
-  for (const char* key : keys) take(call, op, key, {key});
+  refuse_misspelt_keys(call, {keys.begin(), keys.end()});
+  for (const char* key : keys) {
+    if (call.attributes.has(key)) take(call, op, key, {key});
+  }
 }
 
 // The text of a dialect attribute; empty if there is none.
@@ -84,6 +94,7 @@ void take_fill_value(const TtnnCall& call, Op& op) {
 // Height and width, from a list, one number for both, or the two keys of older files.
 Integers pair_of(const TtnnCall& call, const std::string& key, const std::string& stem, std::int64_t fallback) {
   const Attributes& given = call.attributes;
+  refuse_misspelt_keys(call, {key, stem + "_height", stem + "_width"});
   Integers pair = given.integers(
       key, Integers{given.integer(stem + "_height", fallback), given.integer(stem + "_width", fallback)});
   if (pair.size() == 1) pair.push_back(pair.front());

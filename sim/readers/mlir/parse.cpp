@@ -1,15 +1,30 @@
 // Runs tilesim-mlir, and reads its JSON into a File.
+#include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
 #include "models/interface/process.hpp"
 #include "sim/readers/mlir/ir.hpp"
+#include "sim/readers/mlir/unknown_op.hpp"
 
 namespace tilesim::mlir {
 namespace {
 
 using Json = nlohmann::json;
+
+// MLIR's parser calls itself for each bracket, until its stack is full.
+void blame_deep_nesting(std::string_view text, const std::string& path) {
+  constexpr int kSafeDepth = 256;
+  int depth = 0, line = 1;
+  for (const char letter : text) {
+    line += letter == '\n';
+    depth +=
+        std::ranges::count(std::string_view("[{(<"), letter) - std::ranges::count(std::string_view("]})>"), letter);
+    depth = std::max(depth, 0);
+    if (depth > kSafeDepth) throw bad_input("brackets nest deeper than the limit of {}", kSafeDepth).at({path, line});
+  }
+}
 
 std::string run_parser(std::string_view text, const std::string& path) {
   const std::filesystem::path tool = std::filesystem::read_symlink("/proc/self/exe").replace_filename("tilesim-mlir");
@@ -21,8 +36,9 @@ std::string run_parser(std::string_view text, const std::string& path) {
         .at({path});
   }
   ProcessResult result = run_process({tool.string()}, text);
-  if (!result.succeeded) throw bad_input("MLIR's parser stopped on this file: {}", result.errors).at({path});
-  return std::move(result.output);
+  if (result.succeeded) return std::move(result.output);
+  blame_deep_nesting(text, path);
+  throw bad_input("MLIR's parser stopped on this file: {}", result.errors).at({path});
 }
 
 class Loader {
@@ -88,7 +104,7 @@ class Loader {
     const std::string name = message.substr(start, message.find('\'', start) - start);
     // A word without a dialect is no op at all.
     if (name.find('.') == std::string::npos) return Error(Status::BadInput, message, where);
-    return not_modelled("op '{}' is not modelled", name).at(where);
+    return unknown_op(name).at(where);
   }
 
   std::vector<Definition> definitions(const Json& json) const {

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "models/interface/spelling.hpp"
 #include "sim/readers/mlir/sparse.hpp"
 #include "sim/readers/mlir/ttnn.hpp"
 #include "sim/readers/mlir/ttnn_layout.hpp"
+#include "sim/readers/mlir/unknown_op.hpp"
 
 namespace tilesim::mlir {
 namespace {
@@ -26,9 +28,13 @@ Translators all_translators() {
   return translators;
 }
 
+const Translators& translators() {
+  static const Translators kAll = all_translators();
+  return kAll;
+}
+
 Translator find_translator(const std::string& name) {
-  static const Translators translators = all_translators();
-  if (const auto found = translators.find(name); found != translators.end()) return found->second;
+  if (const auto found = translators().find(name); found != translators().end()) return found->second;
   return name.starts_with("ttnn.") || name.starts_with("ttir.") ? translate_ttnn : Translator();
 }
 
@@ -58,6 +64,14 @@ auto read_attribute(std::string_view name, Read read) {
 }
 
 }  // namespace
+
+Error unknown_op(const std::string& name) {
+  for (const auto& [known, translator] : translators()) {
+    if (edit_distance(name, known) <= 1)
+      return not_modelled("op '{}' is not modelled; did you mean '{}'?", name, known);
+  }
+  return not_modelled("op '{}' is not modelled", name);
+}
 
 void add_for_ttir_and_ttnn(Translators& translators, const std::string& name, const Translator& translator) {
   translators["ttir." + name] = translators["ttnn." + name] = translator;
@@ -121,7 +135,7 @@ Cells Frame::call(const Operation& function, const Cells& arguments) const {
 void Frame::translate(const Operation& op) {
   const SourceLine where{path_, op.line};
   const Translator translator = find_translator(op.name);
-  if (!translator) throw not_modelled("op '{}' is not modelled", op.name).at(where);
+  if (!translator) throw unknown_op(op.name).at(where);
   try {
     if (--*ops_left_ < 0) throw bad_input("the function and its calls run more than the limit of {} ops", kMostOps);
     graph_.set_line(op.line);

@@ -1,0 +1,17 @@
+// How far apart two names are, in any letter case.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tilesim {
+
+// The letters to add, drop, change or swap with a neighbour.
+std::size_t edit_distance(std::string_view from, std::string_view to);
+
+// For places where unknown keys are otherwise legal: throws bad_input if `key` is one slip away from a known one.
+void refuse_misspelt_key(std::string_view key, const std::vector<std::string>& known);
+
+}  // namespace tilesim
