@@ -14,7 +14,7 @@ Cells storage_cells(const Json& step) {
   if (!is_sparse(step)) return {human_bytes(step["inputs"][0]["bytes"]), {}, {}, {}, with_commas(step["cycles"])};
   const Json& details = step["details"];
   return {human_bytes(details["stored_bytes"]),
-          fmt::format("{:.3g}%", 100 * details["stored_bytes"].get<double>() / details["dense_bytes"].get<double>()),
+          fmt::format("{:.1f}%", 100 * details["stored_bytes"].get<double>() / details["dense_bytes"].get<double>()),
           fmt::format("{} of {}", with_commas(details["tiles_skipped"]), with_commas(details["tiles"])),
           details["sparse_path"].get<std::string>(), with_commas(step["cycles"])};
 }

@@ -36,7 +36,8 @@ class Cores : public testing::Test {
     assembler::append_trap(image.code, Trap::Exit);
     auto own = std::ranges::find(launch.cores, core, &CoreLaunch::core);
     if (own == launch.cores.end()) {
-      own = launch.cores.insert(own, {core, {}, {{0, kBuffer, 2 * kTile, kTile}, {1, 2 * kBuffer, 2 * kTile, kTile}}, {{0, 0}}});
+      own = launch.cores.insert(
+          own, {core, {}, {{0, kBuffer, 2 * kTile, kTile}, {1, 2 * kBuffer, 2 * kTile, kTile}}, {{0, 0}}});
     }
     own->kernels.push_back({launch.kernels.size()});
     KernelLaunch& kernel = launch.kernels.emplace_back();
@@ -55,12 +56,26 @@ class Cores : public testing::Test {
     return (cycles(30) - cycles(20)) / 10;
   }
 
-  Chip chip{load_config(kDefaultPreset, {
-      {"launch.go_hop_cycles", "0"}, {"launch.riscv0_start_cycles", "0"}, {"launch.riscv1_start_cycles", "0"},
-      {"riscv.cb_call_cycles", "10"}, {"noc.link_efficiency", "1"}, {"noc.read_issue_cycles", "20"}, {"noc.write_issue_cycles", "20"},
-      {"noc.command_cycles", "0"}, {"noc.barrier_cycles", "10"}, {"l1.noc_cycles", "10"}, {"l1.noc_read_bytes_per_cycle", "64"},
-      {"math.call_cycles", "10"}, {"math.handover_cycles", "0"}, {"sfpu.call_cycles", "10"}, {"sfpu.cycles.exp", "1000"},
-      {"pack.call_cycles", "10"}, {"math.product_cycles", "16"}, {"unpack.matmul_switch_cycles", "0"}, {"unpack.matmul_bytes_per_cycle", "64"}, {"pack.bytes_per_cycle", "4"}})};
+  Chip chip{load_config(kDefaultPreset, {{"launch.go_hop_cycles", "0"},
+                                         {"launch.riscv0_start_cycles", "0"},
+                                         {"launch.riscv1_start_cycles", "0"},
+                                         {"riscv.cb_call_cycles", "10"},
+                                         {"noc.link_efficiency", "1"},
+                                         {"noc.read_issue_cycles", "20"},
+                                         {"noc.write_issue_cycles", "20"},
+                                         {"noc.command_cycles", "0"},
+                                         {"noc.barrier_cycles", "10"},
+                                         {"l1.noc_cycles", "10"},
+                                         {"l1.noc_read_bytes_per_cycle", "64"},
+                                         {"math.call_cycles", "10"},
+                                         {"math.handover_cycles", "0"},
+                                         {"sfpu.call_cycles", "10"},
+                                         {"sfpu.cycles.exp", "1000"},
+                                         {"pack.call_cycles", "10"},
+                                         {"math.product_cycles", "16"},
+                                         {"unpack.matmul_switch_cycles", "0"},
+                                         {"unpack.matmul_bytes_per_cycle", "64"},
+                                         {"pack.bytes_per_cycle", "4"}})};
   Launch launch;
   ComputeConfig compute;
 };
@@ -89,21 +104,26 @@ TEST_F(Cores, ABufferPassesPagesAtTheirTimes) {
 
 TEST_F(Cores, HalvesOfDstLetMathAndPackOverlap) {
   const auto build = [&](int tiles) {
-    add({0, 0}, Math, repeated(tiles, {{Trap::DstAcquire}, {Trap::Sfpu, {abi::sfpu_call(abi::SfpuRoutine::exp)}}, {Trap::DstCommit}}));
-    add({0, 0}, Pack, repeated(tiles, {{Trap::DstWait}, {Trap::Pack, {0, 1, 0}}, {Trap::DstRelease}}, {{Trap::PackFormat, {1}}}));
+    add({0, 0}, Math,
+        repeated(tiles,
+                 {{Trap::DstAcquire}, {Trap::Sfpu, {abi::sfpu_call(abi::SfpuRoutine::exp)}}, {Trap::DstCommit}}));
+    add({0, 0}, Pack,
+        repeated(tiles, {{Trap::DstWait}, {Trap::Pack, {0, 1, 0}}, {Trap::DstRelease}}, {{Trap::PackFormat, {1}}}));
   };
   EXPECT_EQ(period(build), 1 + 2 + 10 + 1000 + 10);
   compute.dst_full_sync_en = true;
   EXPECT_EQ(period(build), (1 + 2 + 10 + 1000) + (1 + 6 + 10 + kTile / 4));
 }
 
-TEST_F(Cores, AllButTheFirstTilesOfABlockUnpackBehindItsProducts) {
+TEST_F(Cores, TheUnpackerKeepsTheMatrixUnitBusy) {
   const auto build = [&](int blocks) {
-    add({0, 0}, Unpack, repeated(blocks, {{Trap::UnpackMatmul, {0, 0, 1, 0, 2, 2, 1, 0}}}, {{Trap::UnpackFormat, {0, 1}}, {Trap::UnpackFormat, {1, 0}}}));
+    add({0, 0}, Unpack,
+        repeated(blocks, {{Trap::UnpackMatmul, {0, 0, 1, 0, 2, 2, 1, 0}}},
+                 {{Trap::UnpackFormat, {0, 1}}, {Trap::UnpackFormat, {1, 0}}}));
     add({0, 0}, Math, repeated(blocks, {{Trap::MathMatmul, {0, 2, 2}}}));
   };
-  // The first pair of tiles, then four products of four phases.
-  EXPECT_EQ(period(build), kTile / 64 + 4 * 4 * 16);
+  // Four products of four phases.
+  EXPECT_EQ(period(build), 4 * 4 * 16);
 }
 
 TEST_F(Cores, ADeadlockSaysWhoWaitsForWhatAndLeavesTheChipUsable) {
