@@ -68,11 +68,14 @@ double product_ns() {
   left.fill(0.5F);
   right.fill(Half{} + 0.125F);
   return fastest_ns([] {
-    for (int i = 0; i < kProducts; ++i) add_product(left, right, sums);
-  }) / kProducts;
+           for (int i = 0; i < kProducts; ++i) add_product(left, right, sums);
+         }) /
+         kProducts;
 }
 
 }  // namespace
 }  // namespace tilesim
 
-int main() { fmt::print("{{\"stream_ns\": {:.0f}, \"product_ns\": {:.0f}}}\n", tilesim::stream_ns(), tilesim::product_ns()); }
+int main() {
+  fmt::print("{{\"stream_ns\": {:.0f}, \"product_ns\": {:.0f}}}\n", tilesim::stream_ns(), tilesim::product_ns());
+}

@@ -5,7 +5,8 @@
 
 namespace tilesim {
 
-DramPort::DramPort(const sc_core::sc_module_name& name, const ChipConfig& config, const Scheduler& scheduler, Coord place)
+DramPort::DramPort(const sc_core::sc_module_name& name, const ChipConfig& config, const Scheduler& scheduler,
+                   Coord place)
     : sc_module(name),
       scheduler_(scheduler),
       bank_bytes_(config.dram.bank_bytes),

@@ -30,8 +30,26 @@ inline constexpr std::array kFidelityNames{"LoFi", "HiFi2", "HiFi3", "HiFi4"};
 inline const char* name_of(Fidelity fidelity) { return kFidelityNames.at(static_cast<std::size_t>(fidelity) - 1); }
 
 // The vendor's names.
-inline constexpr std::pair<const char*, DataFormat> kDataFormatNames[] = {
-{"Float32", DataFormat::Float32}, {"Float16", DataFormat::Float16}, {"Bfp8", DataFormat::Bfp8}, {"Bfp4", DataFormat::Bfp4}, {"Tf32", DataFormat::Tf32}, {"Float16_b", DataFormat::Float16_b}, {"Bfp8_b", DataFormat::Bfp8_b}, {"Bfp4_b", DataFormat::Bfp4_b}, {"Int32", DataFormat::Int32}, {"UInt16", DataFormat::UInt16}, {"Lf8", DataFormat::Lf8}, {"Bfp2", DataFormat::Bfp2}, {"Int8", DataFormat::Int8}, {"Bfp2_b", DataFormat::Bfp2_b}, {"UInt32", DataFormat::UInt32}, {"Fp8_e4m3", DataFormat::Fp8_e4m3}, {"UInt8", DataFormat::UInt8}, {"RawUInt8", DataFormat::RawUInt8}, {"RawUInt16", DataFormat::RawUInt16}, {"RawUInt32", DataFormat::RawUInt32}};
+inline constexpr std::pair<const char*, DataFormat> kDataFormatNames[] = {{"Float32", DataFormat::Float32},
+                                                                          {"Float16", DataFormat::Float16},
+                                                                          {"Bfp8", DataFormat::Bfp8},
+                                                                          {"Bfp4", DataFormat::Bfp4},
+                                                                          {"Tf32", DataFormat::Tf32},
+                                                                          {"Float16_b", DataFormat::Float16_b},
+                                                                          {"Bfp8_b", DataFormat::Bfp8_b},
+                                                                          {"Bfp4_b", DataFormat::Bfp4_b},
+                                                                          {"Int32", DataFormat::Int32},
+                                                                          {"UInt16", DataFormat::UInt16},
+                                                                          {"Lf8", DataFormat::Lf8},
+                                                                          {"Bfp2", DataFormat::Bfp2},
+                                                                          {"Int8", DataFormat::Int8},
+                                                                          {"Bfp2_b", DataFormat::Bfp2_b},
+                                                                          {"UInt32", DataFormat::UInt32},
+                                                                          {"Fp8_e4m3", DataFormat::Fp8_e4m3},
+                                                                          {"UInt8", DataFormat::UInt8},
+                                                                          {"RawUInt8", DataFormat::RawUInt8},
+                                                                          {"RawUInt16", DataFormat::RawUInt16},
+                                                                          {"RawUInt32", DataFormat::RawUInt32}};
 
 inline const char* name_of(DataFormat format) {
   for (const auto& [name, known] : kDataFormatNames) {

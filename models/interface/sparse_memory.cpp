@@ -14,8 +14,10 @@ namespace tilesim {
 SparseMemory::SparseMemory(std::size_t bytes, Pages pages) {
   void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   if (memory == MAP_FAILED) {
-    throw workload_fault("cannot reserve {} of address space for the chip's memories ({}); raise 'ulimit -v' or lower "
-                         "dram.bank_bytes", human_bytes(static_cast<double>(bytes)), std::strerror(errno));
+    throw workload_fault(
+        "cannot reserve {} of address space for the chip's memories ({}); raise 'ulimit -v' or lower "
+        "dram.bank_bytes",
+        human_bytes(static_cast<double>(bytes)), std::strerror(errno));
   }
   if (pages == Pages::Huge) madvise(memory, bytes, MADV_HUGEPAGE);
   bytes_ = {static_cast<std::byte*>(memory), bytes};

@@ -230,8 +230,10 @@ void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
   packet.next_leg = (packet.legs[0].hops == 0) + (packet.legs[1].hops == 0);
   packet.flow_cycles = std::max<Cycle>(packet.link_cycles, packet.source_cycles);
-  packet.closed_up_cycles = packet.channel_class == kResponseClass
-      ? std::max(packet.link_cycles, static_cast<std::int32_t>(packet.flits * response_cycles_per_flit_)) : packet.link_cycles;
+  packet.closed_up_cycles =
+      packet.channel_class == kResponseClass
+          ? std::max(packet.link_cycles, static_cast<std::int32_t>(packet.flits * response_cycles_per_flit_))
+          : packet.link_cycles;
   packet.span = (packet.flits + buffer_flits_ - 1) / buffer_flits_;
   packet.head = time;
   packet.tail = 0;

@@ -26,7 +26,7 @@ struct Channel {
   Channel* ahead;       // the holder's next channel; this one itself under the head; null when not held
   std::int32_t link;
   std::int16_t queued_flits;  // of the short packets in the buffer at its far end
-  bool is_buddy;  // the second of a pair, which shares the first one's queue
+  bool is_buddy;              // the second of a pair, which shares the first one's queue
 };
 
 struct Packet : Event {
@@ -36,10 +36,10 @@ struct Packet : Event {
 
   // The rest is the network's own.
   Network* network = nullptr;
-  std::int32_t link_cycles = 0;  // that it takes of each link
+  std::int32_t link_cycles = 0;       // that it takes of each link
   std::int32_t closed_up_cycles = 0;  // from head to tail after it has waited
-  Cycle flow_cycles = 0;         // from head to tail when nothing holds it up
-  Cycle head = 0;                // reaches the next link
+  Cycle flow_cycles = 0;              // from head to tail when nothing holds it up
+  Cycle head = 0;                     // reaches the next link
   Cycle tail = 0;
 
   std::int32_t link = 0;          // the next

@@ -46,7 +46,7 @@ class CircularBuffer {
     Cycle popped = 0;
   };
 
-  void stamp(std::int64_t& counter, std::int64_t count, Cycle Stamps::*which, Cycle time) {
+  void stamp(std::int64_t& counter, std::int64_t count, Cycle Stamps::* which, Cycle time) {
     for (std::int64_t i = 0; i < count && i <= mask_; ++i) stamps_[(counter + i) & mask_].*which = time;
     counter += count;
   }

@@ -30,7 +30,9 @@ class Word {
   std::int32_t i_immediate() const { return top(20); }
   std::int32_t s_immediate() const { return top(25) * 32 + low(field(7, 5)); }
   std::int32_t u_immediate() const { return top(12) * 4096; }
-  std::int32_t b_immediate() const { return top(31) * 4096 + low(field(7, 1) << 11 | field(25, 6) << 5 | field(8, 4) << 1); }
+  std::int32_t b_immediate() const {
+    return top(31) * 4096 + low(field(7, 1) << 11 | field(25, 6) << 5 | field(8, 4) << 1);
+  }
   std::int32_t j_immediate() const {
     return top(31) * (1 << 20) + low(field(12, 8) << 12 | field(20, 1) << 11 | field(21, 10) << 1);
   }
@@ -58,7 +60,10 @@ Instruction decode_register_arithmetic(Word word) {
   constexpr ByFunct3 kAlternate{Sub, Illegal, Illegal, Illegal, Illegal, Sra, Illegal, Illegal};
   constexpr ByFunct3 kMultiply{Mul, Mulh, Mulhsu, Mulhu, Div, Divu, Rem, Remu};
   constexpr ByFunct3 kNone{};
-  const ByFunct3& group = word.funct7() == 0 ? kBase : word.funct7() == 0x20 ? kAlternate : word.funct7() == 1 ? kMultiply : kNone;
+  const ByFunct3& group = word.funct7() == 0      ? kBase
+                          : word.funct7() == 0x20 ? kAlternate
+                          : word.funct7() == 1    ? kMultiply
+                                                  : kNone;
   const Opcode opcode = group[word.funct3()];
   return {opcode == Add && word.rd() == kStackPointer ? MoveStack : opcode, word.rd(), word.rs1(), word.rs2()};
 }
@@ -70,7 +75,8 @@ Instruction decode_trap(std::span<const std::uint32_t> words) {
   for (std::size_t i = 0; i + 1 < abi::kTrapWords; ++i) {
     const Word operands(words[i + 1]);
     if (operands.major() != abi::kTrapOperandsOpcode) return {};
-    std::ranges::copy(std::array{operands.reg(7), operands.rs1(), operands.rs2(), operands.reg(27)}, &trap.arguments[4 * i]);
+    std::ranges::copy(std::array{operands.reg(7), operands.rs1(), operands.rs2(), operands.reg(27)},
+                      &trap.arguments[4 * i]);
   }
   return trap;
 }

@@ -24,9 +24,9 @@ inline constexpr std::uint8_t kStackPointer = 2;
 struct Instruction {
   Opcode opcode = Opcode::Illegal;
   std::uint8_t rd = kDiscardRegister;
-  std::uint8_t rs1 = 0;  // a trap's second result
-  std::uint8_t rs2 = 0;  // of a load: how many instructions later its value is first needed
-  std::int32_t immediate = 0;  // of a branch or jump: the distance in instructions; of a trap: its number
+  std::uint8_t rs1 = 0;                     // a trap's second result
+  std::uint8_t rs2 = 0;                     // of a load: how many instructions later its value is first needed
+  std::int32_t immediate = 0;               // of a branch or jump: the distance in instructions; of a trap: its number
   std::array<std::uint8_t, 8> arguments{};  // a trap's registers
 };
 

@@ -20,36 +20,46 @@ Waiter Core::describe_wait(const CoreHart& hart) const {
     waiter.description = std::move(description);
     return waiter;
   };
-  if (hart.state != CoreHart::State::Waiting || (wait.cause == Stall::Poll && wait.object == CoreHart::kNothingPolled)) {
+  if (hart.state != CoreHart::State::Waiting ||
+      (wait.cause == Stall::Poll && wait.object == CoreHart::kNothingPolled)) {
     waiter = {hart.site(), Stall::Poll, CoreHart::kNothingPolled};
-    return with(0, hart.state == CoreHart::State::Waiting ? "nothing, in a loop that never ends" : "nothing; it is still running");
+    return with(0, hart.state == CoreHart::State::Waiting ? "nothing, in a loop that never ends"
+                                                          : "nothing; it is still running");
   }
   switch (wait.cause) {
     case Stall::CbRoom: {
       const CircularBuffer& cb = buffers[wait.object];
       const std::int64_t room = cb.pages() - cb.filled();
-      return with(room, fmt::format("room for {} pages in CB {}, which has {} of {} free", wait.wanted, wait.object, room, cb.pages()));
+      return with(room, fmt::format("room for {} pages in CB {}, which has {} of {} free", wait.wanted, wait.object,
+                                    room, cb.pages()));
     }
     case Stall::CbPages: {
       const CircularBuffer& cb = buffers[wait.object];
-      return with(cb.filled(), fmt::format("{} pages in CB {}, which holds {} of {}", wait.wanted, wait.object, cb.filled(), cb.pages()));
+      return with(cb.filled(), fmt::format("{} pages in CB {}, which holds {} of {}", wait.wanted, wait.object,
+                                           cb.filled(), cb.pages()));
     }
     case Stall::Semaphore:
-      return with(word_at(wait.object), fmt::format("{} to be {}{}; it is {}", name_of_word(wait.object),
-                                                    wait.at_least ? "at least " : "", wait.wanted, word_at(wait.object)));
+      return with(word_at(wait.object),
+                  fmt::format("{} to be {}{}; it is {}", name_of_word(wait.object), wait.at_least ? "at least " : "",
+                              wait.wanted, word_at(wait.object)));
     case Stall::Poll:
       if (wait.object == CoreHart::kCounterPolled) return with(0, "a buffer or a NoC counter that it polls to change");
-      return with(word_at(wait.object & ~3U), fmt::format("{} to change from {}", name_of_word(wait.object), word_at(wait.object & ~3U)));
+      return with(word_at(wait.object & ~3U),
+                  fmt::format("{} to change from {}", name_of_word(wait.object), word_at(wait.object & ~3U)));
     case Stall::NocIssue:
     case Stall::NocRead:
     case Stall::NocWrite:
       waiter.wanted = ports_[2 * static_cast<std::size_t>(hart.processor) + wait.object].awaited();
-      return with(0, waiter.wanted >= 0 ? fmt::format("{} more answers on NoC {}", waiter.wanted, wait.object)
-                                      : fmt::format("its count on NoC {} to match, but {} more acknowledgements came than it expects", wait.object, -waiter.wanted));
+      return with(0,
+                  waiter.wanted >= 0
+                      ? fmt::format("{} more answers on NoC {}", waiter.wanted, wait.object)
+                      : fmt::format("its count on NoC {} to match, but {} more acknowledgements came than it expects",
+                                    wait.object, -waiter.wanted));
     case Stall::Dst:
       return with(0, hart.processor == Processor::Math ? "the packer to release Dst" : "math to commit Dst");
     case Stall::Src:
-      return with(0, hart.processor == Processor::Math ? "the unpacker's operands" : "math to use the operands before these");
+      return with(
+          0, hart.processor == Processor::Math ? "the unpacker's operands" : "math to use the operands before these");
     default:
       return with(0, fmt::format("a mailbox word from {}", name_of(static_cast<Processor>(wait.object))));
   }

@@ -12,9 +12,13 @@ using abi::NocCounter;
 // One request from each processor always fits the routers' buffers, so it blocks nobody and needs no channels.
 constexpr std::uint32_t kUnqueuedReads = 1;
 
-std::uint32_t transaction_of(std::uint32_t flags) { return (flags >> abi::kNocTransactionShift) % abi::kNocTransactions; }
+std::uint32_t transaction_of(std::uint32_t flags) {
+  return (flags >> abi::kNocTransactionShift) % abi::kNocTransactions;
+}
 
-bool has_source(const TransferInfo& info) { return info.kind != TransferKind::Read && info.kind != TransferKind::Increment; }
+bool has_source(const TransferInfo& info) {
+  return info.kind != TransferKind::Read && info.kind != TransferKind::Increment;
+}
 
 NocCounter sent_counter(const TransferInfo& info) {
   return info.flags & abi::kNocPosted ? NocCounter::PostedWritesSent : NocCounter::WritesSent;

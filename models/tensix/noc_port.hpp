@@ -47,7 +47,7 @@ class NocPort final : public Requester {
   std::uint32_t index_;
   const Tally* awaited_ = nullptr;
   std::uint32_t reads_in_a_row_ = 0;  // since the last barrier
-  std::uint8_t issued_ = 0;  // orders its own transfers within a cycle
+  std::uint8_t issued_ = 0;           // orders its own transfers within a cycle
   Window reads_;
   Window writes_;
   static constexpr std::size_t kCounters = 5;

@@ -19,16 +19,20 @@ bool find_page(Call call) {
 
 void check_extent(std::uint32_t address, std::uint32_t bytes, std::size_t size, Coord router) {
   if (std::uint64_t{address} + bytes <= size) return;
-  fault("noc-out-of-range", "reaches {} bytes at {:#x} of the node at NoC ({}, {}), whose memory ends at {:#x}; check the "
-        "address and the page number", bytes, address, router.x, router.y, size);
+  fault("noc-out-of-range",
+        "reaches {} bytes at {:#x} of the node at NoC ({}, {}), whose memory ends at {:#x}; check the "
+        "address and the page number",
+        bytes, address, router.x, router.y, size);
 }
 
 NocNode& find_node(const Transfers& noc, std::uint32_t node, std::uint32_t address, std::uint32_t bytes) {
   const Coord router = router_of(node);
   NocNode* found = node >> 16 == 0 ? noc.node_at(router) : nullptr;
   if (!found) {
-    fault("noc-bad-target", "addresses NoC ({}, {}){}, where there is no core or DRAM bank; kernels take NoC coordinates, "
-          "such as {{noc_x: [0, 0]}}, and not logical ones", router.x, router.y, node >> 16 ? " with a multicast address" : "");
+    fault("noc-bad-target",
+          "addresses NoC ({}, {}){}, where there is no core or DRAM bank; kernels take NoC coordinates, "
+          "such as {{noc_x: [0, 0]}}, and not logical ones",
+          router.x, router.y, node >> 16 ? " with a multicast address" : "");
   }
   check_extent(address, bytes, found->memory.size(), router);
   return *found;
@@ -38,7 +42,8 @@ void check_rectangle(Call call, std::uint32_t address, std::uint32_t bytes) {
   const Coord routers = call.config().floorplan.routers;
   for (const Coord corner : {router_of(call[0] >> 16), router_of(call[0])}) {
     if (corner.x >= routers.x || corner.y >= routers.y) {
-      fault("multicast-rectangle", "multicasts to a corner at ({}, {}), outside the {}x{} NoC", corner.x, corner.y, routers.x, routers.y);
+      fault("multicast-rectangle", "multicasts to a corner at ({}, {}), outside the {}x{} NoC", corner.x, corner.y,
+            routers.x, routers.y);
     }
     check_extent(address, bytes, call.hart.l1_bytes, corner);
   }
@@ -108,7 +113,8 @@ bool send_word(Call call) {
 abi::NocCounter counter_of(Call call) { return call.choice(0, abi::NocCounter::AtomicsAcked); }
 
 bool barrier(Call call) {
-  return call.core().port(call.hart, call[1]).barrier(counter_of(call), call[1]) && call.took(call.config().noc.barrier_cycles);
+  return call.core().port(call.hart, call[1]).barrier(counter_of(call), call[1]) &&
+         call.took(call.config().noc.barrier_cycles);
 }
 
 bool poll_counter(Call call) {

@@ -21,10 +21,12 @@ bool wait_for_dst(Call call) {
 bool release_dst(Call call) {
   ComputeUnits& units = call.core().compute;
   if (!units.dst.front()) {
-    fault("dst-handshake", "releases Dst that math has not committed; call tile_regs_wait() before packing and releasing");
+    fault("dst-handshake",
+          "releases Dst that math has not committed; call tile_regs_wait() before packing and releasing");
   }
   if (units.moves_data) {
-    units.datapath.submit(numerics::ClearDst{units.dst_tile(units.dst.front_slot(), 0), static_cast<std::uint16_t>(units.dst_capacity)});
+    units.datapath.submit(
+        numerics::ClearDst{units.dst_tile(units.dst.front_slot(), 0), static_cast<std::uint16_t>(units.dst_capacity)});
   }
   units.dst.free(std::max(call.hart.time, units.packer.idle_time()) + call.config().math.handover_cycles);
   call.core().wake_if(Processor::Math, Stall::Dst);
@@ -35,7 +37,8 @@ bool reconfigured(Call call) {
   const PackConfig& costs = call.config().pack;
   ComputeUnits& units = call.core().compute;
   const double rate = units.pack_mode.accumulate ? costs.accumulate_bytes_per_cycle : costs.bytes_per_cycle;
-  units.pack_format.cycles = static_cast<Cycle>(std::ceil(std::max(units.pack_format.bytes / rate, abi::kTileValues / costs.values_per_cycle)));
+  units.pack_format.cycles = static_cast<Cycle>(
+      std::ceil(std::max(units.pack_format.bytes / rate, abi::kTileValues / costs.values_per_cycle)));
   return call.took(costs.call_cycles);
 }
 
@@ -68,7 +71,8 @@ bool set_reduce_mask(Call call) {
 const Latched& latched(Call call) {
   const Latched& format = call.core().compute.pack_format;
   if (format.format == DataFormat::Invalid) {
-    fault("missing-init", "packs before any init has given the packer a format; start the kernel with a full init that "
+    fault("missing-init",
+          "packs before any init has given the packer a format; start the kernel with a full init that "
           "names its output buffer");
   }
   return format;
@@ -104,12 +108,15 @@ bool pack(Call call) {
 bool pack_untilize(Call call) {
   const std::uint32_t cb = call.cb(1), row_bytes = call[3], rows = call[4], columns = call[5];
   const DataFormat format = latched(call).format;
-  if (abi::is_block_float(format)) fault("bad-format", "untilizes into CB {}, but block floats have no row-major form", cb);
+  if (abi::is_block_float(format))
+    fault("bad-format", "untilizes into CB {}, but block floats have no row-major form", cb);
   if (row_bytes == 0 || rows - 1 >= abi::kTileSide || columns - 1 >= abi::kTileSide) {
-    fault("bad-argument", "untilizes {} rows of {} values, {} bytes apart; a tile has 32 of each", rows, columns, row_bytes);
+    fault("bad-argument", "untilizes {} rows of {} values, {} bytes apart; a tile has 32 of each", rows, columns,
+          row_bytes);
   }
   const std::uint32_t address = call.hart.firmware().cbs[cb].fifo_wr_ptr * abi::kL1Alignment + call[2];
-  return pack_to(call, {Accessor::Packer, true, address, columns * abi::value_bits(format) / 8, rows, row_bytes}, columns);
+  return pack_to(call, {Accessor::Packer, true, address, columns * abi::value_bits(format) / 8, rows, row_bytes},
+                 columns);
 }
 
 }  // namespace

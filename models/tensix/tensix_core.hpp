@@ -9,7 +9,8 @@ namespace tilesim {
 
 class TensixCore : public sc_core::sc_module, public Core {
  public:
-  TensixCore(const sc_core::sc_module_name& name, LaunchState& launch, Coord logical) : sc_module(name), Core(launch, logical) {}
+  TensixCore(const sc_core::sc_module_name& name, LaunchState& launch, Coord logical)
+      : sc_module(name), Core(launch, logical) {}
 };
 
 }  // namespace tilesim

@@ -4,8 +4,10 @@ namespace tilesim {
 namespace {
 
 bool wrong_processor(Call call) {
-  fault("wrong-processor", "the {} processor makes a call that belongs to another (trap {}); check the kernel's type, "
-        "and its UNPACK, MATH and PACK guards", name_of(call.hart.processor), call.instruction.immediate);
+  fault("wrong-processor",
+        "the {} processor makes a call that belongs to another (trap {}); check the kernel's type, "
+        "and its UNPACK, MATH and PACK guards",
+        name_of(call.hart.processor), call.instruction.immediate);
 }
 
 bool watched_trap(Call call) {
@@ -36,8 +38,9 @@ TrapTable make_table(void (*add_own_traps)(TrapTable&)) {
 }  // namespace
 
 const TrapTable& trap_table(Processor processor, bool watched) {
-  static const ByProcessor<TrapTable> kPlain{{make_table(add_noc_traps), make_table(add_noc_traps), make_table(add_unpack_traps),
-                                              make_table(add_math_traps), make_table(add_pack_traps)}};
+  static const ByProcessor<TrapTable> kPlain{{make_table(add_noc_traps), make_table(add_noc_traps),
+                                              make_table(add_unpack_traps), make_table(add_math_traps),
+                                              make_table(add_pack_traps)}};
   static const TrapTable kWatched = make_table([](TrapTable& table) { table.fill(handler<watched_trap>); });
   return watched ? kWatched : kPlain[processor];
 }

@@ -30,7 +30,8 @@ struct Call {
   template <class Enum>
   Enum choice(std::size_t index, Enum last) const {
     const std::uint32_t value = (*this)[index];
-    if (value > static_cast<std::uint32_t>(last)) fault("bad-argument", "operand {} of the call is {}, out of its range", index, value);
+    if (value > static_cast<std::uint32_t>(last))
+      fault("bad-argument", "operand {} of the call is {}, out of its range", index, value);
     return static_cast<Enum>(value);
   }
   bool has_cb(std::size_t index) const {
@@ -40,7 +41,8 @@ struct Call {
   std::uint32_t cb(std::size_t index) const {
     const std::uint32_t value = (*this)[index];
     if (!has_cb(index)) {
-      fault("cb-not-configured", "uses CB {}, which this core does not have; add it to the step's cbs for this core", value);
+      fault("cb-not-configured", "uses CB {}, which this core does not have; add it to the step's cbs for this core",
+            value);
     }
     return value;
   }

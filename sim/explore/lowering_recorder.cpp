@@ -64,7 +64,8 @@ fs::path common_folder(const KernelSources& sources) {
 }  // namespace
 
 bool LoweringRecorder::writes_to(const std::string& subfolder) {
-  return subfolder == kExpectedFolder || subfolder == kDataFolder || subfolder == kBuiltinFolder || subfolder.starts_with(kUsersFolder);
+  return subfolder == kExpectedFolder || subfolder == kDataFolder || subfolder == kBuiltinFolder ||
+         subfolder.starts_with(kUsersFolder);
 }
 
 void LoweringRecorder::placed(const DeviceTensor& tensor, const DeviceTensor* base) {

@@ -52,7 +52,8 @@ std::uint32_t read_unpack_to_dest(const Field& field) {
     const std::string& key = modes[i].key();
     const std::size_t index = field.is_list() ? i : std::strtoul(key.c_str(), nullptr, 10);
     if (index >= abi::kCircularBuffers || (field.is_map() && key != std::to_string(index))) {
-      throw modes[i].error("unpack_to_dest_mode names CB '{}'; give a buffer index from 0 to {}", key, abi::kCircularBuffers - 1);
+      throw modes[i].error("unpack_to_dest_mode names CB '{}'; give a buffer index from 0 to {}", key,
+                           abi::kCircularBuffers - 1);
     }
     if (modes[i].with_key(field.key()).choice({"default", "fp32", "UnpackToDestFp32"}) != 0) buffers |= 1U << index;
   }
@@ -61,8 +62,8 @@ std::uint32_t read_unpack_to_dest(const Field& field) {
 
 void read_compute_config(const Field& field, ComputeConfig& config) {
   // packer_l1_acc is accepted for likeness with op steps; a kernel turns it on itself, with pack_reconfig_l1_acc.
-  field.allow_only({"type", "math_fidelity", "fp32_dest_acc_en", "packer_l1_acc", "math_approx_mode", "bfp8_pack_precise",
-                    "dst_full_sync_en", "unpack_to_dest_mode"});
+  field.allow_only({"type", "math_fidelity", "fp32_dest_acc_en", "packer_l1_acc", "math_approx_mode",
+                    "bfp8_pack_precise", "dst_full_sync_en", "unpack_to_dest_mode"});
   const auto flag = [&](const char* key) { return field.find(key) && field.at(key).flag(); };
   if (const Field* fidelity = field.find("math_fidelity")) config.math_fidelity = read_fidelity(*fidelity);
   if (const Field* modes = field.find("unpack_to_dest_mode")) config.unpack_to_dest = read_unpack_to_dest(*modes);
@@ -73,22 +74,28 @@ void read_compute_config(const Field& field, ComputeConfig& config) {
 }
 
 // The first two choices are 0 and 1, and the rest are other names for them in turn.
-int read_one_of_two(const Field& field, const std::vector<std::string>& choices) { return static_cast<int>(field.choice(choices) % 2); }
+int read_one_of_two(const Field& field, const std::vector<std::string>& choices) {
+  return static_cast<int>(field.choice(choices) % 2);
+}
 
 void read_kernel_config(const Field& field, KernelSpec& kernel) {
   const Field& type = field.at("type");
-  if (strcasecmp(type.text().c_str(), "ethernet") == 0) throw not_modelled("Ethernet kernels are not modelled").at(type.where());
+  if (strcasecmp(type.text().c_str(), "ethernet") == 0)
+    throw not_modelled("Ethernet kernels are not modelled").at(type.where());
   kernel.type = static_cast<KernelType>(type.choice({"reader", "writer", "compute"}));
   if (kernel.type == KernelType::Compute) return read_compute_config(field, kernel.compute);
   field.allow_only({"type", "processor", "noc", "noc_mode"});
   if (const Field* processor = field.find("processor")) {
-    kernel.processor = static_cast<Processor>(read_one_of_two(*processor, {"RISCV_0", "RISCV_1", "0", "1", "BRISC", "NCRISC", "riscv0", "riscv1"}));
+    kernel.processor = static_cast<Processor>(
+        read_one_of_two(*processor, {"RISCV_0", "RISCV_1", "0", "1", "BRISC", "NCRISC", "riscv0", "riscv1"}));
   }
   if (const Field* noc = field.find("noc")) {
-    kernel.noc = read_one_of_two(*noc, {"0", "1", "NOC_0", "NOC_1", "NOC0", "NOC1", "RISCV_0_default", "RISCV_1_default"});
+    kernel.noc =
+        read_one_of_two(*noc, {"0", "1", "NOC_0", "NOC_1", "NOC0", "NOC1", "RISCV_0_default", "RISCV_1_default"});
   }
   if (const Field* mode = field.find("noc_mode")) {
-    kernel.dynamic_noc = read_one_of_two(*mode, {"dedicated", "dynamic", "DM_DEDICATED_NOC", "DM_DYNAMIC_NOC", "0", "1"}) == 1;
+    kernel.dynamic_noc =
+        read_one_of_two(*mode, {"dedicated", "dynamic", "DM_DEDICATED_NOC", "DM_DYNAMIC_NOC", "0", "1"}) == 1;
   }
 }
 
@@ -112,13 +119,17 @@ void read_runtime_args(const Field* field, KernelSpec& kernel) {
 KernelSpec read_kernel(const Field& field) {
   field.allow_only({"kernel_source", "config", "core_ranges", "compile_time_args", "named_compile_time_args", "defines",
                     "include_paths", "runtime_args", "common_runtime_args"});
-  KernelSpec kernel{.source = read_path(field.at("kernel_source")), .cores = read_core_ranges(field.at("core_ranges")), .where = field.where()};
+  KernelSpec kernel{.source = read_path(field.at("kernel_source")),
+                    .cores = read_core_ranges(field.at("core_ranges")),
+                    .where = field.where()};
   read_kernel_config(field.at("config"), kernel);
   kernel.compile_time_args = read_arguments(field.find("compile_time_args"));
   kernel.common_runtime_args = read_arguments(field.find("common_runtime_args"));
   read_runtime_args(field.find("runtime_args"), kernel);
-  for (const Field& pair : read_pairs(field.find("named_compile_time_args"))) kernel.named_compile_time_args[pair.key()] = read_argument(pair);
-  for (const Field& pair : read_pairs(field.find("defines"))) kernel.defines[pair.key()] = pair.kind() == Field::Kind::Null ? "" : pair.text();
+  for (const Field& pair : read_pairs(field.find("named_compile_time_args")))
+    kernel.named_compile_time_args[pair.key()] = read_argument(pair);
+  for (const Field& pair : read_pairs(field.find("defines")))
+    kernel.defines[pair.key()] = pair.kind() == Field::Kind::Null ? "" : pair.text();
   for (const Field& path : items_of(field.find("include_paths"))) kernel.include_paths.push_back(read_path(path));
   return kernel;
 }
@@ -144,14 +155,16 @@ CbSpec read_cb(const Field& field) {
     if (format.find("tile")) throw not_modelled("'tile': tiles other than 32x32 are not modelled").at(format.where());
     format.allow_only({"buffer_index", "data_format", "page_size"});
     cb.formats.push_back({static_cast<std::uint32_t>(format.at("buffer_index").integer(0, abi::kCircularBuffers - 1)),
-                          read_data_format(format.at("data_format")), format.at("page_size").integer(1, kLargestBuffer)});
+                          read_data_format(format.at("data_format")),
+                          format.at("page_size").integer(1, kLargestBuffer)});
   }
   return cb;
 }
 
 SemaphoreSpec read_semaphore(const Field& field, std::size_t position) {
   field.allow_only({"id", "core_ranges", "initial_value"});
-  if (!field.find("id") && position >= abi::kSemaphores) throw field.error("a core has only {} semaphores", abi::kSemaphores);
+  if (!field.find("id") && position >= abi::kSemaphores)
+    throw field.error("a core has only {} semaphores", abi::kSemaphores);
   const std::size_t id = field.find("id") ? field.at("id").integer(0, abi::kSemaphores - 1) : position;
   const Field* initial = field.find("initial_value");
   return {static_cast<std::uint32_t>(id), read_core_ranges(field.at("core_ranges")), initial ? read_word(*initial) : 0};
@@ -165,7 +178,8 @@ KernelProgram read_kernel_step(const Field& step) {
   for (const Field& kernel : step.at("kernels").items()) program.kernels.push_back(read_kernel(kernel));
   if (program.kernels.empty()) throw step.at("kernels").mismatch("a list of at least one kernel");
   for (const Field& cb : items_of(step.find("cbs"))) program.cbs.push_back(read_cb(cb));
-  for (const Field& semaphore : items_of(step.find("semaphores"))) program.semaphores.push_back(read_semaphore(semaphore, program.semaphores.size()));
+  for (const Field& semaphore : items_of(step.find("semaphores")))
+    program.semaphores.push_back(read_semaphore(semaphore, program.semaphores.size()));
   return program;
 }
 

@@ -118,7 +118,9 @@ void add_usage(Json& json, const StepReport& step, const ChipConfig& chip, bool 
   for (const auto* tensors : {&step.inputs, &step.outputs}) {
     for (const TensorReport& tensor : *tensors) tensor_bytes += tensor.bytes;
   }
-  json["gbps"] = rounded(static_cast<double>(tensor_bytes) / chip.to_ns(usage.cycles), 100);
+  // A user's kernels may touch any part of the tensors that they are given.
+  const std::int64_t moved = step.engine == "kernels" ? static_cast<std::int64_t>(usage.dram_bytes()) : tensor_bytes;
+  json["gbps"] = rounded(static_cast<double>(moved) / chip.to_ns(usage.cycles), 100);
   json["dram_bytes"] = usage.dram_bytes();
   for (const Usage::Load& load : usage.loads(chip)) json["load"][load.name] = rounded(load.share);
   json["processors"] = processors_json(usage);

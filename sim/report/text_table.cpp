@@ -46,7 +46,8 @@ std::string TextTable::render(const Painter& paint) const {
     std::string line;
     for (std::size_t column = 0; column < row.size(); ++column) {
       if (widths[column] == 0) continue;
-      const std::string cell = paint(row[column].text, row[column].colour), gap(widths[column] - width_of(row[column].text), ' ');
+      const std::string cell = paint(row[column].text, row[column].colour),
+                        gap(widths[column] - width_of(row[column].text), ' ');
       line += to_the_right_[column] ? fmt::format("{}{}  ", gap, cell) : fmt::format("{}{}  ", cell, gap);
     }
     text += line.substr(0, line.find_last_not_of(' ') + 1) + '\n';

@@ -22,7 +22,8 @@ class Explainer {
 
   std::string explain() const {
     auto loads = usage_.loads(chip_);
-    std::ranges::sort(loads, {}, [](const Usage::Load& load) { return std::pair(-load.share, std::string_view(load.name)); });
+    std::ranges::sort(loads, {},
+                      [](const Usage::Load& load) { return std::pair(-load.share, std::string_view(load.name)); });
     const Usage::Load &first = loads[0], &second = loads[1];
     std::string text = std::string_view(usage_.bound(chip_)) == "latency"
                            ? fmt::format("Waiting sets the pace: the most loaded part, {}, works only {} of the time",

@@ -16,8 +16,9 @@ Words page_finder_words(const DeviceTensor& tensor, const ChipConfig& chip) {
   const bool sharded = tensor.spec.is_sharded();
   const std::int64_t kind = sharded ? 2 : tensor.spec.memory == Memory::L1 ? 1 : 0;
   Words words{tensor.address};
-  for (const std::int64_t word : {layout.page_bytes, layout.page_stride, kind, layout.page_columns, layout.shard_rows,
-                                  layout.shard_columns, sharded ? layout.shards_across() : 0, sharded ? layout.banks : 0}) {
+  for (const std::int64_t word :
+       {layout.page_bytes, layout.page_stride, kind, layout.page_columns, layout.shard_rows, layout.shard_columns,
+        sharded ? layout.shards_across() : 0, sharded ? layout.banks : 0}) {
     words.push_back(static_cast<std::uint32_t>(word));
   }
   for (std::int64_t shard = 0; sharded && shard < layout.banks; ++shard) {
@@ -62,8 +63,8 @@ class Binder {
 
   std::size_t index_of(Coord core) const {
     if (core.x < 0 || core.y < 0 || core.x >= chip_.compute_grid.x || core.y >= chip_.compute_grid.y) {
-      throw workload_fault("core ({}, {}) is outside the {}x{} compute grid; use fewer cores, or a chip with more", core.x,
-                           core.y, chip_.compute_grid.x, chip_.compute_grid.y);
+      throw workload_fault("core ({}, {}) is outside the {}x{} compute grid; use fewer cores, or a chip with more",
+                           core.x, core.y, chip_.compute_grid.x, chip_.compute_grid.y);
     }
     return core.y * chip_.compute_grid.x + core.x;
   }
@@ -119,7 +120,8 @@ class Binder {
         std::int64_t address = memory_.buffers_begin();
         if (cb.buffer.empty()) {
           for (const CoreLaunch* core : cores) address = std::max(address, tops[core - cores_.data()]);
-          for (const CoreLaunch* core : cores) tops[core - cores_.data()] = round_up(address + cb.total_size, kBufferAlignment);
+          for (const CoreLaunch* core : cores)
+            tops[core - cores_.data()] = round_up(address + cb.total_size, kBufferAlignment);
           check_fits(address + cb.total_size);
         } else {
           address = address_of_backing(cb);
@@ -132,15 +134,17 @@ class Binder {
 
   void check_fits(std::int64_t end) const {
     if (end <= memory_.buffers_end()) return;
-    throw workload_fault("the circular buffers of launch '{}' need {} bytes of L1 on a core, but only {} are free: of {}, "
-                         "firmware takes {} and tensors {}; use smaller buffers or blocks, or move tensors to DRAM",
-                         program_.name, end - memory_.buffers_begin(), memory_.buffers_end() - memory_.buffers_begin(),
-                         chip_.l1.bytes, memory_.buffers_begin(), chip_.l1.bytes - memory_.buffers_end());
+    throw workload_fault(
+        "the circular buffers of launch '{}' need {} bytes of L1 on a core, but only {} are free: of {}, "
+        "firmware takes {} and tensors {}; use smaller buffers or blocks, or move tensors to DRAM",
+        program_.name, end - memory_.buffers_begin(), memory_.buffers_end() - memory_.buffers_begin(), chip_.l1.bytes,
+        memory_.buffers_begin(), chip_.l1.bytes - memory_.buffers_end());
   }
 
   std::int64_t address_of_backing(const CbSpec& cb) const {
     const DeviceTensor& tensor = memory_.find(cb.buffer);
-    if (tensor.spec.memory == Memory::Dram) throw bad_input("buffer '{}' is in DRAM; a circular buffer needs a tensor in L1", cb.buffer);
+    if (tensor.spec.memory == Memory::Dram)
+      throw bad_input("buffer '{}' is in DRAM; a circular buffer needs a tensor in L1", cb.buffer);
     if (cb.total_size > tensor.layout.bank_bytes()) {
       throw workload_fault("total_size is {}, but tensor '{}' has only {} bytes on each core", cb.total_size, cb.buffer,
                            tensor.layout.bank_bytes());
@@ -148,13 +152,16 @@ class Binder {
     return tensor.address;
   }
 
-  static void add_buffer(const CbSpec& cb, const CbFormat& format, std::int64_t address, const std::vector<CoreLaunch*>& cores) {
+  static void add_buffer(const CbSpec& cb, const CbFormat& format, std::int64_t address,
+                         const std::vector<CoreLaunch*>& cores) {
     if (format.page_size <= 0 || cb.total_size < format.page_size || cb.total_size % format.page_size != 0) {
-      throw bad_input("CB {}: total_size {} must be a whole number of pages of page_size {}", format.index, cb.total_size, format.page_size);
+      throw bad_input("CB {}: total_size {} must be a whole number of pages of page_size {}", format.index,
+                      cb.total_size, format.page_size);
     }
     for (CoreLaunch* core : cores) {
       if (std::ranges::count(core->cbs, format.index, &CbLaunch::index) > 0) {
-        throw bad_input("buffer_index {} is given twice for core ({}, {}); use another index", format.index, core->core.x, core->core.y);
+        throw bad_input("buffer_index {} is given twice for core ({}, {}); use another index", format.index,
+                        core->core.x, core->core.y);
       }
       core->cbs.push_back({format.index, static_cast<std::uint32_t>(address), static_cast<std::uint32_t>(cb.total_size),
                            static_cast<std::uint32_t>(format.page_size), format.format});
@@ -164,7 +171,8 @@ class Binder {
   void add_semaphore(const SemaphoreSpec& semaphore) {
     for (CoreLaunch* core : cores_of(semaphore.cores)) {
       if (std::ranges::count(core->semaphores, semaphore.id, &SemaphoreLaunch::id) > 0) {
-        throw bad_input("semaphore {} is given twice for core ({}, {}); use another id", semaphore.id, core->core.x, core->core.y);
+        throw bad_input("semaphore {} is given twice for core ({}, {}); use another id", semaphore.id, core->core.x,
+                        core->core.y);
       }
       core->semaphores.push_back({semaphore.id, semaphore.initial_value});
     }
@@ -172,15 +180,18 @@ class Binder {
 
   KernelRequest add_kernel(const KernelSpec& kernel) {
     const std::size_t index = bound_.launch.kernels.size();
-    bound_.launch.kernels.push_back({{}, resolve(kernel.common_runtime_args), kernel.compute, kernel.noc_index(), kernel.dynamic_noc});
+    bound_.launch.kernels.push_back(
+        {{}, resolve(kernel.common_runtime_args), kernel.compute, kernel.noc_index(), kernel.dynamic_noc});
     KernelRequest request{&kernel, resolve(kernel.compile_time_args)};
-    for (const auto& [name, argument] : kernel.named_compile_time_args) request.named_compile_time_args[name] = resolve({argument}).at(0);
+    for (const auto& [name, argument] : kernel.named_compile_time_args)
+      request.named_compile_time_args[name] = resolve({argument}).at(0);
 
     const Processor processor = kernel.type == KernelType::Compute ? Processor::Math : kernel.mover();
     for (CoreLaunch* core : cores_of(kernel.cores)) {
       if (const KernelSpec* other = std::exchange(users_[core - cores_.data()][processor], &kernel)) {
-        throw bad_input("{} and {} both want the {} processor of core ({}, {}); give one another type, processor or core",
-                        other->source, kernel.source, name_of(processor), core->core.x, core->core.y);
+        throw bad_input(
+            "{} and {} both want the {} processor of core ({}, {}); give one another type, processor or core",
+            other->source, kernel.source, name_of(processor), core->core.x, core->core.y);
       }
       const auto arguments = kernel.runtime_args.find(core->core);
       core->kernels.push_back({index, arguments == kernel.runtime_args.end() ? Words{} : resolve(arguments->second)});

@@ -10,8 +10,8 @@
 namespace tilesim {
 
 struct BoundLaunch {
-  Launch launch;                         // its kernels are in the order of the program's
-  std::vector<KernelBinaries> binaries;  // likewise
+  Launch launch;                            // its kernels are in the order of the program's
+  std::vector<KernelBinaries> binaries;     // likewise
   std::vector<std::uint32_t> cb_addresses;  // in the order of the program's cbs
 };
 

@@ -88,7 +88,8 @@ class LaunchProbes::LineProfiler final : public Observer {
   double multiply_adds_ = 0;
 };
 
-LaunchProbes::LaunchProbes(const LaunchContext& launch, const RunOptions& options, Observers& observers) : chip_(launch.chip) {
+LaunchProbes::LaunchProbes(const LaunchContext& launch, const RunOptions& options, Observers& observers)
+    : chip_(launch.chip) {
   if (options.profile_lines && !std::ranges::all_of(launch.program.kernels, &KernelSpec::builtin)) {
     lines_ = std::make_unique<LineProfiler>(launch);
     observers.add(*lines_);

@@ -6,6 +6,7 @@
 
 namespace tilesim {
 
-void lower_op(const Op& op, const TensorRefs& inputs, const DeviceTensor& output, bool with_data, Launcher& launcher, StepReport& step);
+void lower_op(const Op& op, const TensorRefs& inputs, const DeviceTensor& output, bool with_data, Launcher& launcher,
+              StepReport& step);
 
 }  // namespace tilesim

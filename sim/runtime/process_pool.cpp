@@ -101,8 +101,10 @@ class Worker {
 
 Error death_of(Worker& worker) {
   const int status = worker.stop();
-  const std::string how = WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
-  return workload_fault("the worker process died ({}); if the host ran out of memory, lower --jobs or use --timing-only", how);
+  const std::string how =
+      WIFSIGNALED(status) ? strsignal(WTERMSIG(status)) : fmt::format("exit status {}", WEXITSTATUS(status));
+  return workload_fault(
+      "the worker process died ({}); if the host ran out of memory, lower --jobs or use --timing-only", how);
 }
 
 std::optional<std::int64_t> number_in(const char* path) {
@@ -120,7 +122,8 @@ void run_in_processes(const Jobs& jobs, int workers) {
   std::int64_t free_bytes = available_host_bytes() / 10 * 9;
   std::list<Worker> pool;
   for (int running = 0; running > 0 || !waiting.empty();) {
-    const auto next = std::ranges::find_if(waiting, [&](std::size_t job) { return running == 0 || jobs.bytes[job] <= free_bytes; });
+    const auto next =
+        std::ranges::find_if(waiting, [&](std::size_t job) { return running == 0 || jobs.bytes[job] <= free_bytes; });
     if (running < workers && next != waiting.end()) {
       const auto idle = std::ranges::find_if(pool, [](const Worker& worker) { return !worker.job; });
       (idle == pool.end() ? pool.emplace_back(jobs) : *idle).start(*next);

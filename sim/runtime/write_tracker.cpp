@@ -19,7 +19,8 @@ void WriteTracker::l1_accessed(const HartView& /*hart*/, const L1Access& access)
 
 void WriteTracker::transfer_issued(const HartView& /*hart*/, const TransferInfo& transfer) {
   if (transfer.kind == TransferKind::Read) return note_write(false, transfer.local_address, transfer.bytes);
-  const bool to_dram = transfer.kind == TransferKind::Write && std::ranges::count(chip_.floorplan.dram_banks, transfer.remote) > 0;
+  const bool to_dram =
+      transfer.kind == TransferKind::Write && std::ranges::count(chip_.floorplan.dram_banks, transfer.remote) > 0;
   note_write(to_dram, transfer.remote_address, transfer.bytes);
 }
 

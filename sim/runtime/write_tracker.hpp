@@ -12,7 +12,8 @@ namespace tilesim {
 
 class WriteTracker : public Observer {
  public:
-  WriteTracker(std::vector<const DeviceTensor*> tensors, const ChipConfig& chip) : unwritten_(std::move(tensors)), chip_(chip) {}
+  WriteTracker(std::vector<const DeviceTensor*> tensors, const ChipConfig& chip)
+      : unwritten_(std::move(tensors)), chip_(chip) {}
 
   const std::set<std::string>& written() const { return written_; }
 

@@ -36,7 +36,8 @@ inline void append_trap(Code& code, abi::Trap trap, const std::vector<Word>& arg
   const auto reg = [&](Word i) { return i < arguments.size() ? 10 + i : 0; };
   code.push_back(i_type(abi::kTrapOpcode, 0, 5, 6, static_cast<Word>(trap)));
   for (const Word first : {0, 4}) {
-    code.push_back(reg(first + 3) << 27 | reg(first + 2) << 20 | reg(first + 1) << 15 | reg(first) << 7 | abi::kTrapOperandsOpcode);
+    code.push_back(reg(first + 3) << 27 | reg(first + 2) << 20 | reg(first + 1) << 15 | reg(first) << 7 |
+                   abi::kTrapOperandsOpcode);
   }
 }
 

@@ -20,7 +20,10 @@ TEST(Calendar, RunsEventsByTimeAndThenRank) {
   std::mt19937 random(3);
   for (Alarm& alarm : alarms) {
     // Many share a cycle, and many lie beyond the wheel.
-    alarm = {{.rank = static_cast<std::uint32_t>(random() % 50)}, static_cast<Cycle>(random() % 300 * (random() % 2 ? 1 : 97)), &calendar, &log};
+    alarm = {{.rank = static_cast<std::uint32_t>(random() % 50)},
+             static_cast<Cycle>(random() % 300 * (random() % 2 ? 1 : 97)),
+             &calendar,
+             &log};
     alarm.action = [](Event& event) {
       const auto& own = static_cast<Alarm&>(event);
       EXPECT_EQ(own.calendar->now(), own.due);

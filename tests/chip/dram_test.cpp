@@ -17,8 +17,13 @@ class Dram : public testing::Test {
     port.map_memory();
   }
 
-  const ChipConfig config = load_config(kDefaultPreset, {{"dram.bank_gbps", "16"}, {"dram.efficiency", "0.8"}, {"dram.read_latency_ns", "200"},
-      {"dram.write_latency_ns", "50"}, {"dram.turnaround_ns", "10"}, {"dram.write_buffer_bytes", "320"}, {"dram.bank_bytes", "65536"}});
+  const ChipConfig config = load_config(kDefaultPreset, {{"dram.bank_gbps", "16"},
+                                                         {"dram.efficiency", "0.8"},
+                                                         {"dram.read_latency_ns", "200"},
+                                                         {"dram.write_latency_ns", "50"},
+                                                         {"dram.turnaround_ns", "10"},
+                                                         {"dram.write_buffer_bytes", "320"},
+                                                         {"dram.bank_bytes", "65536"}});
   SimulationContext context;
   Scheduler scheduler{"scheduler", config.clock_mhz};
   DramBank bank{"bank", config.dram};

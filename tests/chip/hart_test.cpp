@@ -35,8 +35,12 @@ class BareHart final : public Hart {
   bool load(std::uint32_t /*address*/, std::uint32_t /*bytes*/, void* /*value*/) override { return false; }
   bool store(std::uint32_t /*address*/, std::uint32_t /*bytes*/, const void* /*value*/) override { return false; }
 
-  static constexpr RiscvConfig kCosts{.multiply_cycles = 2, .divide_cycles = 33, .mispredict_cycles = 2, .local_load_cycles = 2,
-                                      .l1_load_cycles = 8, .l1_store_cycles = 5};
+  static constexpr RiscvConfig kCosts{.multiply_cycles = 2,
+                                      .divide_cycles = 33,
+                                      .mispredict_cycles = 2,
+                                      .local_load_cycles = 2,
+                                      .l1_load_cycles = 8,
+                                      .l1_store_cycles = 5};
   std::vector<Instruction> decoded_;
   std::array<std::byte, 64> ram_{};
   std::array<std::byte, 2 * abi::kArgumentsBase> l1_{};
@@ -54,8 +58,8 @@ std::uint32_t result_of(std::uint32_t instruction, std::uint32_t a, std::uint32_
 std::uint32_t specified(std::uint32_t funct7, std::uint32_t funct3, std::uint32_t a, std::uint32_t b) {
   __extension__ using Wide = __int128;
   const Wide sa = static_cast<std::int32_t>(a), sb = static_cast<std::int32_t>(b), ua = a, ub = b;
-  const std::array<Wide, 8> base{ua + ub, ua << (b & 31), sa < sb, ua < ub, ua ^ ub, ua >> (b & 31), ua | ub, ua & ub};
-  const std::array<Wide, 8> multiply{ua * ub, sa * sb >> 32, sa * ub >> 32, ua * ub >> 32,
+  const std::array<Wide, 8> base{ua + ub, ua << (b & 31), sa<sb, ua<ub, ua ^ ub, ua>>(b & 31), ua | ub, ua & ub};
+  const std::array<Wide, 8> multiply{ua * ub,          sa * sb >> 32,    sa * ub >> 32,    ua * ub >> 32,
                                      b ? sa / sb : -1, b ? ua / ub : -1, b ? sa % sb : sa, b ? ua % ub : ua};
   if (funct7 == 0x20) return static_cast<std::uint32_t>(funct3 == 0 ? ua - ub : sa >> (b & 31));
   return static_cast<std::uint32_t>(funct7 == 1 ? multiply[funct3] : base[funct3]);
@@ -74,11 +78,14 @@ TEST(Hart, ArithmeticFollowsTheSpecification) {
       if (funct7 == 0x20 && funct3 != 0 && funct3 != 5) continue;
       for (const std::uint32_t a : operands()) {
         for (const std::uint32_t b : operands()) {
-          ASSERT_EQ(result_of(r_type(funct7, funct3, 7, 5, 6), a, b), specified(funct7, funct3, a, b)) << funct7 << " " << funct3;
+          ASSERT_EQ(result_of(r_type(funct7, funct3, 7, 5, 6), a, b), specified(funct7, funct3, a, b))
+              << funct7 << " " << funct3;
           if (funct7 == 1 || (funct7 == 0x20 && funct3 == 0)) continue;
           const bool shifts = funct3 % 4 == 1;
-          const std::int32_t immediate = shifts ? static_cast<std::int32_t>(funct7 << 5 | (b & 31)) : static_cast<std::int32_t>(b << 20) >> 20;
-          ASSERT_EQ(result_of(i_type(0x13, funct3, 7, 5, immediate), a, 0), specified(funct7, funct3, a, immediate)) << funct3;
+          const std::int32_t immediate =
+              shifts ? static_cast<std::int32_t>(funct7 << 5 | (b & 31)) : static_cast<std::int32_t>(b << 20) >> 20;
+          ASSERT_EQ(result_of(i_type(0x13, funct3, 7, 5, immediate), a, 0), specified(funct7, funct3, a, immediate))
+              << funct3;
         }
       }
     }
@@ -89,7 +96,8 @@ TEST(Hart, BranchesFollowTheSpecification) {
   for (const std::uint32_t a : operands()) {
     for (const std::uint32_t b : operands()) {
       const bool less = static_cast<std::int32_t>(a) < static_cast<std::int32_t>(b);
-      const std::pair<std::uint32_t, bool> cases[] = {{0, a == b}, {1, a != b}, {4, less}, {5, !less}, {6, a < b}, {7, a >= b}};
+      const std::pair<std::uint32_t, bool> cases[] = {{0, a == b}, {1, a != b}, {4, less},
+                                                      {5, !less},  {6, a < b},  {7, a >= b}};
       for (const auto& [funct3, taken] : cases) {
         BareHart hart({branch(funct3, 5, 6, 8), addi(7, 0, 1)});
         hart.registers[5] = a;
@@ -116,7 +124,8 @@ TEST(Hart, LoadsExtendAndStoresTruncate) {
 
 TEST(Hart, JumpsLinkAndRegisterZeroStaysZero) {
   constexpr std::uint32_t kAuipcX5 = 0x00000297, kJalX1Plus8 = 0x008000ef;
-  BareHart hart({kAuipcX5, kJalX1Plus8, addi(7, 0, 1), i_type(0x67, 0, 6, 5, 21), addi(7, 0, 2), addi(0, 0, 9), addi(8, 0, 0)});
+  BareHart hart(
+      {kAuipcX5, kJalX1Plus8, addi(7, 0, 1), i_type(0x67, 0, 6, 5, 21), addi(7, 0, 2), addi(0, 0, 9), addi(8, 0, 0)});
   hart.cycles();
   EXPECT_EQ(hart.registers[1], abi::kCodeBase + 8);
   EXPECT_EQ(hart.registers[6], abi::kCodeBase + 16);

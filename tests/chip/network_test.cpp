@@ -20,7 +20,8 @@ struct Probe : Packet {
 class Bench final : public PacketListener {
  public:
   explicit Bench(int noc = 0, const char* topology = "torus")
-      : network(load_config(kDefaultPreset, {{"noc.link_efficiency", "1"}, {"noc.topology", topology}}), noc, calendar, *this) {}
+      : network(load_config(kDefaultPreset, {{"noc.link_efficiency", "1"}, {"noc.topology", topology}}), noc, calendar,
+                *this) {}
 
   Probe& send(Coord from, Coord to, int flits, int channel_class = 1, Cycle held_until = 0) {
     Probe& probe = probes.emplace_back();
@@ -60,7 +61,8 @@ TEST(Network, EachNocGoesOneWayRoundTheTorus) {
 
 TEST(Network, PacketsOfOneChannelQueueForALink) {
   Bench bench;
-  const Probe &near = bench.send({2, 1}, {4, 1}, 100), &far = bench.send({1, 1}, {3, 1}, 100), &apart = bench.send({1, 2}, {3, 2}, 100);
+  const Probe &near = bench.send({2, 1}, {4, 1}, 100), &far = bench.send({1, 1}, {3, 1}, 100),
+              &apart = bench.send({1, 2}, {3, 2}, 100);
   bench.run();
   EXPECT_EQ(near.tail_in, 5 + 2 * 9 + 5 + 100);
   EXPECT_EQ(apart.tail_in, near.tail_in);
@@ -113,11 +115,13 @@ TEST(Network, RandomTrafficAllArrivesAndKeepsItsOrder) {
     for (int flow = 0; flow < 1500; ++flow) {
       const Coord from = router(), to = router();
       const int channel_class = flow % 2 == 0 ? 1 : Network::kResponseClass;
-      for (int i = 0; i < 2; ++i) bench.send(from, to, 1 + static_cast<int>(random() % (random() % 2 ? 16 : 257)), channel_class);
+      for (int i = 0; i < 2; ++i)
+        bench.send(from, to, 1 + static_cast<int>(random() % (random() % 2 ? 16 : 257)), channel_class);
     }
     bench.run();
     ASSERT_EQ(bench.arrivals, 3000);
-    for (std::size_t i = 0; i < bench.probes.size(); i += 4) ASSERT_LT(bench.probes[i].tail_in, bench.probes[i + 1].tail_in);
+    for (std::size_t i = 0; i < bench.probes.size(); i += 4)
+      ASSERT_LT(bench.probes[i].tail_in, bench.probes[i + 1].tail_in);
   }
 }
 
