@@ -34,10 +34,9 @@ HWY_NOINLINE void each_real(const WordRun& run, Function function) {
     const Real value = function(PromoteTo(math::kReals, BitCast(narrow, Load(narrow_words, first + i))),
                                 PromoteTo(math::kReals, BitCast(narrow, Load(narrow_words, second + i))));
     auto rounded = DemoteTo(narrow, value);
-#if HWY_TARGET == HWY_SCALAR  // its DemoteTo saturates where IEEE overflows
-    if (std::abs(GetLane(rounded)) == hwy::HighestValue<float>()) {
-      rounded = DemoteTo(narrow, value * real(0.5)) * Set(narrow, 2);
-    }
+#if HWY_TARGET == HWY_SCALAR || HWY_TARGET == HWY_EMU128  // their DemoteTo saturates where IEEE overflows
+    rounded = IfThenElse(Abs(rounded) == Set(narrow, hwy::HighestValue<float>()),
+                         DemoteTo(narrow, value * real(0.5)) * Set(narrow, 2), rounded);
 #endif
     Store(BitCast(narrow_words, rounded), narrow_words, run.result + i);
   }

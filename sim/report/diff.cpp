@@ -12,17 +12,25 @@ namespace {
 
 constexpr int kDiffVersion = 1;
 
+// The library would cast any number, however large.
+std::int64_t whole(const Json& value, const char* key) {
+  if (!value.is_number_integer()) throw bad_input("'{}' must be a whole number, not {:.80}", key, plain_text(value));
+  return value;
+}
+
+std::int64_t line_of(const Json& part) { return whole(part.value("line", Json(0)), "line"); }
+
 // These two take what the comparison uses, and throw if a value is missing or of another kind.
 Json outcome_of(const Json& part) {
   return {{"status", part.at("status").get<std::string>()},
-          {"cycles", part.at("cycles").get<Cycle>()},
+          {"cycles", whole(part.at("cycles"), "cycles")},
           {"ns", part.at("ns").get<double>()}};
 }
 
 Json step_of(const Json& step) {
   Json kept = outcome_of(step);
   for (const char* key : {"function", "op", "name", "bound", "why"}) kept[key] = step.value(key, "");
-  kept["line"] = step.value("line", 0);
+  kept["line"] = line_of(step);
   if (const Json pcc = step.value("/verify/pcc"_json_pointer, Json()); pcc.is_number()) kept["pcc"] = pcc;
   return kept;
 }
@@ -36,10 +44,12 @@ struct Side {
     for (const Json& step : report["steps"]) steps.push_back(step_of(step));
     for (const Json& finding : report.value("findings", Json::array())) {
       findings.push_back(
-          fmt::format("{}:{}: {}", finding.value("file", ""), finding.value("line", 0), finding.value("rule", "")));
+          fmt::format("{}:{}: {}", finding.value("file", ""), line_of(finding), finding.value("rule", "")));
     }
   } catch (const Json::exception& error) {
     throw bad_input("the report is damaged ({}); make it again with 'tilesim run --json'", error.what()).at({path});
+  } catch (const Error& error) {
+    throw error.at({path});
   }
 
   Json totals, config;

@@ -65,6 +65,13 @@ def test_a_misspelt_mlir_op_gets_a_suggestion(tmp_path):
     assert "f.mlir:2: op 'tosa.abz' is not modelled; did you mean 'tosa.abs'?" in stderr
 
 
+@pytest.mark.parametrize(("cycles", "line", "key"), [("1e308", "1", "'cycles'"), ("9", "1e308", "'line'")])
+def test_a_report_with_a_number_past_all_integers_is_refused(tmp_path, cycles, line, key):
+    outcome = f'"status": "ok", "cycles": {cycles}, "ns": 9'
+    path = saved(tmp_path, "report.json", f'{{"version": 1, {outcome}, "steps": [{{{outcome}, "line": {line}}}]}}')
+    assert f"report.json: {key} must be a whole number" in tilesim("diff", path, path, status=2).stderr
+
+
 def test_names_in_an_op_may_have_any_case_and_the_file_may_end_in_a_marker(tmp_path):
     step = "op: matmul, transpose_b: true, activation: ReLU, program_config: {mcast: 2D}"
     untidy = descriptor(step).replace("[x]", "[x, x]")
