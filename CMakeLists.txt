@@ -16,10 +16,11 @@ option(TILESIM_WERROR "Treat compiler warnings as errors" OFF)
 
 # Results must not depend on whether the host fuses multiplies and adds. GCC 12 sees overflows that are not there in
 # fmt and std::string.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno -Wno-stringop-overflow
-                    -Wno-restrict
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -fno-math-errno
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-stringop-overflow;-Wno-restrict>"
                     $<$<BOOL:${TILESIM_WERROR}>:-Werror>)
 
+include(tools/cmake/sanitizers.cmake)
 include(tools/cmake/tilesim-dependencies.cmake)
 find_package(CLI11 REQUIRED)
 include(tools/cmake/rooms.cmake)

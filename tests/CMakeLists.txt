@@ -23,3 +23,5 @@ foreach(script IN LISTS scripts)
   # pytest exits with 5 when a whole file skips itself.
   set_tests_properties(${name} PROPERTIES ENVIRONMENT TILESIM=$<TARGET_FILE:tilesim> SKIP_RETURN_CODE 5)
 endforeach()
+
+add_subdirectory(fuzz)

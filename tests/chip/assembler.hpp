@@ -28,11 +28,13 @@ inline Word branch(Word funct3, Word rs1, Word rs2, Word offset) {
          (offset >> 1 & 15) << 8 | (offset >> 11 & 1) << 7 | 0x63;
 }
 
+inline void append_constant(Code& code, Word rd, Word value) {
+  code.insert(code.end(), {lui(rd, value + 0x800), addi(rd, rd, value & 0xfff)});
+}
+
 // A trap, after two instructions for each argument, which put it in x10 and up.
 inline void append_trap(Code& code, abi::Trap trap, const std::vector<Word>& arguments = {}) {
-  for (Word i = 0; i < arguments.size(); ++i) {
-    code.insert(code.end(), {lui(10 + i, arguments[i] + 0x800), addi(10 + i, 10 + i, arguments[i] & 0xfff)});
-  }
+  for (Word i = 0; i < arguments.size(); ++i) append_constant(code, 10 + i, arguments[i]);
   const auto reg = [&](Word i) { return i < arguments.size() ? 10 + i : 0; };
   code.push_back(i_type(abi::kTrapOpcode, 0, 5, 6, static_cast<Word>(trap)));
   for (const Word first : {0, 4}) {

@@ -13,6 +13,10 @@ ROOT = Path(__file__).resolve().parents[2]
 TILESIM = Path(os.environ.get("TILESIM", ROOT / "build/tilesim"))
 
 
+def is_sanitized():
+    return b"__asan_init" in TILESIM.read_bytes()
+
+
 def shared(name):
     """A file of the reference material beside the checkout, which users do not have."""
     path = ROOT.parent / "shared" / name

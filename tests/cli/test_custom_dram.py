@@ -3,10 +3,12 @@
 import json
 import subprocess
 
-from harness import ROOT, TILESIM
+import pytest
+from harness import ROOT, TILESIM, is_sanitized
 from workloads import typecast
 
 
+@pytest.mark.skipif(is_sanitized(), reason="a plain project cannot link sanitized libraries")
 def test_a_users_dram_model_sets_the_time_and_keeps_the_values(tmp_path):
     build = tmp_path / "build"
     configure = [

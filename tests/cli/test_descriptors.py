@@ -5,7 +5,7 @@ import resource
 
 import numpy as np
 import pytest
-from harness import ROOT, run, run_file, tilesim
+from harness import ROOT, is_sanitized, run, run_file, tilesim
 
 GOOD = """\
 tensors:
@@ -25,7 +25,9 @@ def saved(folder, text, name="program.yaml"):
 
 
 def limit_memory():
-    resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+    # AddressSanitizer reserves terabytes before the program starts.
+    if not is_sanitized():
+        resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,8 @@
+# Every build knows how to compile the targets, which clang-tidy needs; only one with libFuzzer can link them.
+add_library(fuzz_targets OBJECT EXCLUDE_FROM_ALL cores.cpp entry_points.cpp files.cpp)
+target_link_libraries(fuzz_targets PUBLIC tilesim_explore)
+if(can_fuzz)
+  add_executable(fuzzer EXCLUDE_FROM_ALL)
+  target_link_libraries(fuzzer PRIVATE fuzz_targets)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
