@@ -83,8 +83,8 @@ class MappedGather {
       axes_of(source(middle))[joined].before <= index_[joined] ? low = middle : high = middle - 1;
     }
     do {
-      gather_from(source(low), to_row);
-    } while (++low < map_.sources && axes_of(source(low))[joined].before < index_[joined] + extent_[joined]);
+      gather_from(source(low++), to_row);
+    } while (low < map_.sources && axes_of(source(low))[joined].before < index_[joined] + extent_[joined]);
   }
 
   void gather_from(const MappedSource& from, uint32_t to_row) {

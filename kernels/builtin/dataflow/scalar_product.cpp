@@ -34,7 +34,7 @@ FORCE_INLINE void add_products(uint32_t images, uint32_t filters, uint32_t sums,
   for (uint32_t row = 0; row < kRows; ++row) totals[row] = in_row<Sum>(sums, row);
   for (const uint32_t end = images + terms * sizeof(In); images != end;
        images += sizeof(In), filters += kProductRowBytes) {
-    const auto weight = static_cast<Sum>(*at<In>(filters));
+    const auto weight = static_cast<Sum>(*at<In>(filters));  // NOLINT(bugprone-signed-char-misuse): i8 extends its sign
 #pragma GCC unroll 8
     for (uint32_t row = 0; row < kRows; ++row) totals[row] += static_cast<Sum>(in_row<In>(images, row)) * weight;
   }
