@@ -94,6 +94,7 @@ class Chip::Top : public sc_core::sc_module {
     state_.observers = observers;
     state_.workers = launch.move_data ? workers.get() : nullptr;
     state_.transfers_issued = 0;
+    state_.items_printed = 0;
     state_.ending = Ending::Finished;
     state_.fault = {};
     for (Noc& noc : nocs_) noc.observe(state_.observers, state_.epoch);

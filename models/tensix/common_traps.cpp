@@ -28,6 +28,15 @@ bool fail_assertion(Call call) {
 // Only observers act on these, and they take no time, so that looking at a kernel does not change it.
 bool annotate(Call /*call*/) { return true; }
 
+// Printing takes the host's time but no cycles, so the limit on cycles would be slow to end a loop that prints.
+bool count_print(Call call) {
+  constexpr std::uint64_t kMostItems = 20'000'000;
+  if (++call.hart.launch.items_printed > kMostItems)
+    fault("print-flood", "the launch has printed over {} items; look for a loop that never ends, or print less",
+          kMostItems);
+  return annotate(call);
+}
+
 bool read_clock(Call call) {
   const auto cycles = static_cast<std::uint64_t>(call.hart.time - call.hart.launch.epoch);
   call.give(static_cast<std::uint32_t>(cycles), cycles >> 32);
@@ -162,7 +171,8 @@ void add_common_traps(TrapTable& table) {
   table[Trap::Exit] = handler<exit_kernel>;
   table[Trap::NotModelled] = handler<refuse>;
   table[Trap::AssertFail] = handler<fail_assertion>;
-  table[Trap::Print] = table[Trap::Zone] = handler<annotate>;
+  table[Trap::Print] = handler<count_print>;
+  table[Trap::Zone] = handler<annotate>;
   table[Trap::Clock] = handler<read_clock>;
   table[Trap::CbReserve] = handler<await_buffer<Stall::CbRoom>>;
   table[Trap::CbWait] = handler<await_buffer<Stall::CbPages>>;

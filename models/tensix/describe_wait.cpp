@@ -26,17 +26,18 @@ Waiter Core::describe_wait(const CoreHart& hart) const {
     return with(0, hart.state == CoreHart::State::Waiting ? "nothing, in a loop that never ends"
                                                           : "nothing; it is still running");
   }
+  const std::string pages = fmt::format("{} page{}", wait.wanted, wait.wanted == 1 ? "" : "s");
   switch (wait.cause) {
     case Stall::CbRoom: {
       const CircularBuffer& cb = buffers[wait.object];
       const std::int64_t room = cb.pages() - cb.filled();
-      return with(room, fmt::format("room for {} pages in CB {}, which has {} of {} free", wait.wanted, wait.object,
-                                    room, cb.pages()));
+      return with(room,
+                  fmt::format("room for {} in CB {}, which has {} of {} free", pages, wait.object, room, cb.pages()));
     }
     case Stall::CbPages: {
       const CircularBuffer& cb = buffers[wait.object];
-      return with(cb.filled(), fmt::format("{} pages in CB {}, which holds {} of {}", wait.wanted, wait.object,
-                                           cb.filled(), cb.pages()));
+      return with(cb.filled(),
+                  fmt::format("{} in CB {}, which holds {} of {}", pages, wait.object, cb.filled(), cb.pages()));
     }
     case Stall::Semaphore:
       return with(word_at(wait.object),

@@ -27,6 +27,7 @@ struct LaunchState {
   Observers observers;
   numerics::DatapathWorkers* workers = nullptr;
   std::uint64_t transfers_issued = 0;
+  std::uint64_t items_printed = 0;
 
   Ending ending = Ending::Finished;
   Fault fault;

@@ -58,7 +58,9 @@ void BufferRules::end_request(const Spot& spot, bool is_producer, std::uint32_t 
     ordering_.acquire(spot.hart, handover->clock);
     own.assured = std::max(own.assured, handover->total);
   }
-  if (!is_producer) note_wait(spot, index, own);
+  if (is_producer) return;
+  ordering_.set_holding(spot.hart, index, own.requested > own.passed);
+  note_wait(spot, index, own);
 }
 
 // At both ends of a wait, since another's pop may keep it from ever ending.
@@ -79,6 +81,7 @@ void BufferRules::pass(const Spot& spot, const HartView& hart, bool is_producer,
   check_alone(spot, index, own.last_request);
 
   own.passed += pages;
+  if (!is_producer) ordering_.set_holding(spot.hart, index, own.requested > own.passed);
   own.latest = spot;
   own.last_pass[hart.site.processor] = ordering_.begin(spot, Act::Store);
   own.handovers.push_back({own.passed, ordering_.hand_over(spot), spot.hart});
@@ -164,7 +167,9 @@ void BufferRules::end_launch() {
     const MemoryId core = i / abi::kCircularBuffers;
     const CbLaunch& cb = *facts_.cb(core, i % abi::kCircularBuffers);
     if (is_backed(core, cb)) continue;
-    findings_.report(Rule::CbUndrained, *both->producer.latest, [&] {
+    // A constant, such as a scaler or a mask, is never popped, and some paths have no use for it.
+    const bool is_stream = both->consumer.passed != 0;
+    findings_.report(is_stream ? Rule::CbLeftover : Rule::CbUndrained, *both->producer.latest, [&] {
       return fmt::format("pushes {} into CB {} in all, but only {} are waited for",
                          counted(both->producer.passed, "page"), cb.index, both->consumer.requested);
     });

@@ -29,6 +29,7 @@ class RuleChecker final : public Checker {
 
   void hart_started(const HartView& hart) override {
     memory_.start(hart);
+    harts_[facts_.hart_of(hart.site)].registers = hart.registers;
     if (hart.site.processor != Processor::Math) return;
     const MemoryId core = facts_.core_at(hart.site.core);
     computes_[core] = std::make_unique<Compute>(
@@ -136,7 +137,8 @@ class RuleChecker final : public Checker {
     if (outcome.ending == Ending::Finished) end_launch();
     std::vector<Finding> found = findings_.take();
     if (outcome.ending == Ending::Finished) return found;
-    const Finding ending = explain_ending(facts_, outcome, [this](const Waiter& waiter) { return clue_for(waiter); });
+    const Finding ending = explain_ending(
+        facts_, outcome, [this](const Waiter& waiter) { return clue_for(waiter); }, return_address_at_fault(outcome));
     const auto says_the_same = [&](const Finding& other) {
       return other.rule == ending.rule && other.severity == Severity::Error;
     };
@@ -146,7 +148,8 @@ class RuleChecker final : public Checker {
 
  private:
   struct Hart {
-    TrapCall call;  // a compute hart's latest
+    std::span<const std::uint32_t> registers;  // the chip keeps them until its next launch
+    TrapCall call;                             // a compute hart's latest
     std::uint32_t tiles_touched = 0;
     std::vector<MemoryId> targets;  // of a mover's latest request
   };
@@ -195,6 +198,13 @@ class RuleChecker final : public Checker {
     std::deque<VectorClock>& letters = mail_[{hart_on(core_of(hart), sender), processor_of(hart)}];
     ordering_.acquire(hart, letters.front());
     letters.pop_front();
+  }
+
+  std::uint32_t return_address_at_fault(const LaunchOutcome& outcome) const {
+    if (outcome.ending != Ending::Faulted) return 0;
+    const Site& site = outcome.fault.site;
+    const std::span registers = harts_[facts_.hart_of(site)].registers;
+    return registers.empty() ? 0 : facts_.spot_of({.site = site, .registers = registers}).return_address;
   }
 
   void end_launch() {

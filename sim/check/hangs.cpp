@@ -131,10 +131,11 @@ class Hang {
 
 }  // namespace
 
-Finding explain_ending(const LaunchFacts& facts, const LaunchOutcome& outcome, const ClueFinder& clues) {
+Finding explain_ending(const LaunchFacts& facts, const LaunchOutcome& outcome, const ClueFinder& clues,
+                       std::uint32_t return_address) {
   if (outcome.ending == Ending::Faulted) {
     const Fault& fault = outcome.fault;
-    const Spot spot{facts.hart_of(fault.site), fault.site.pc};
+    const Spot spot{facts.hart_of(fault.site), fault.site.pc, return_address};
     return {fault.rule, Severity::Error, fmt::format("{}: {}", facts.name_of_hart(spot.hart), fault.message),
             place_of(facts, spot)};
   }

@@ -15,7 +15,9 @@ struct Clue {
 };
 using ClueFinder = std::function<Clue(const Waiter&)>;
 
-// Its fault, or the chains of who waits for whom. `clues` is empty if the launch was not checked.
-Finding explain_ending(const LaunchFacts& facts, const LaunchOutcome& outcome, const ClueFinder& clues = {});
+// Its fault, or the chains of who waits for whom. Only a checked launch has `clues`, and the `return_address` of the
+// hart that faulted.
+Finding explain_ending(const LaunchFacts& facts, const LaunchOutcome& outcome, const ClueFinder& clues = {},
+                       std::uint32_t return_address = 0);
 
 }  // namespace tilesim

@@ -24,6 +24,38 @@ std::string integer_text(std::uint64_t magnitude, bool is_negative, std::uint32_
   return (is_negative ? "-" : "") + std::string(digits.cbegin(), end);
 }
 
+// The length of the well-formed, printable UTF-8 character that the text starts with, or zero.
+std::size_t printable_length(std::string_view text) {
+  constexpr std::array<std::uint32_t, 5> kSmallest{0, 0, 0xa0, 0x800, 0x10000};
+  const auto lead = static_cast<unsigned char>(text[0]);
+  const auto length = static_cast<std::size_t>(std::countl_one(lead));
+  if (length == 0) return lead == '\t' || (lead >= ' ' && lead != 0x7f) ? 1 : 0;
+  if (length == 1 || length >= kSmallest.size() || length > text.size()) return 0;
+  std::uint32_t code = lead & 0x7fU >> length;
+  for (const char next : text.substr(1, length - 1)) {
+    if ((next & 0xc0) != 0x80) return 0;
+    code = code << 6 | (next & 0x3f);
+  }
+  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
+  return code >= kSmallest[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+}
+
+// Other bytes become \xNN, so that a stray pointer cannot garble a terminal or a log.
+std::string printable(std::string_view text) {
+  std::string shown;
+  while (!text.empty()) {
+    const std::size_t length = printable_length(text);
+    shown += length != 0 ? text.substr(0, length) : fmt::format("\\x{:02x}", static_cast<unsigned char>(text[0]));
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return shown;
+}
+
+std::int64_t line_ends_in(const HartView& hart, PrintItem item, std::uint32_t word) {
+  if (item == PrintItem::Text || item == PrintItem::Format) return std::ranges::count(text_at(hart, word), '\n');
+  return item == PrintItem::Character && word == '\n' ? 1 : 0;
+}
+
 }  // namespace
 
 std::string text_at(const HartView& hart, std::uint32_t address) {
@@ -37,6 +69,10 @@ std::string text_at(const HartView& hart, std::uint32_t address) {
 void KernelOutput::trap_called(const HartView& hart, const TrapCall& call) {
   if (call.trap != abi::Trap::Print && call.trap != abi::Trap::Zone) return;
   const auto& arguments = call.arguments;
+  if (call.trap == abi::Trap::Print && lines_.size() == kMostLines) {
+    dropped_ += line_ends_in(hart, static_cast<PrintItem>(arguments[0]), arguments[1]);
+    return;
+  }
   Hart& own = harts_[facts_.hart_of(hart.site)];
   if (call.trap == abi::Trap::Print) {
     if (own.line.empty()) std::tie(own.spot, own.time) = std::pair(facts_.spot_of(hart), hart.time);
@@ -116,9 +152,9 @@ void KernelOutput::write(Hart& own, std::string_view text) {
 }
 
 void KernelOutput::end_line(Hart& own) {
-  std::string text = std::exchange(own.line, {});
+  const std::string text = std::exchange(own.line, {});
   if (lines_.size() == kMostLines) return void(++dropped_);
-  lines_.push_back({place_of(facts_, own.spot), own.time, std::move(text)});
+  lines_.push_back({place_of(facts_, own.spot), own.time, printable(text)});
 }
 
 std::vector<PrintedLine> KernelOutput::take_lines() {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "sim/check/spin_loops.hpp"
+
 namespace tilesim {
 namespace {
 
@@ -116,9 +118,19 @@ std::optional<std::int64_t> LaunchFacts::page_at(const DeviceTensor& tensor, Mem
 
 CallSite LaunchFacts::locate(const Spot& spot) const {
   Site site{coord_of(core_of(spot.hart)), processor_of(spot.hart), placement(spot.hart)->index, spot.pc};
-  if (CallSite found = locator_(site); found.where.line != 0) return found;
-  site.pc = spot.return_address - sizeof(std::uint32_t);
-  return locator_(site);
+  const auto at = [&](std::uint32_t pc) {
+    site.pc = pc;
+    return locator_(site);
+  };
+  const auto has_line = [&](std::uint32_t pc) { return at(pc).where.line != 0; };
+  if (has_line(spot.pc)) return at(spot.pc);
+  if (spot.return_address == 0) return at(spot.pc);
+  const std::uint32_t call = spot.return_address - sizeof(std::uint32_t);
+  if (has_line(call)) return at(call);
+  // A kernel's last call may be a jump, which leaves no return address.
+  const std::vector<std::uint32_t> jumps =
+      tail_calls_to(kernel(spot.hart).images[static_cast<std::size_t>(site.processor)]->code, spot.pc, has_line);
+  return at(jumps.size() == 1 ? jumps[0] : spot.pc);
 }
 
 std::string LaunchFacts::name_of_hart(HartId hart) const {

@@ -9,6 +9,7 @@ namespace tilesim {
 namespace {
 
 constexpr std::uint32_t kWordBytes = sizeof(std::uint32_t);
+constexpr std::uint32_t kLargestFlagBytes = 64;  // the widest DRAM alignment
 
 constexpr std::uint32_t word_around(std::uint64_t address) {
   return static_cast<std::uint32_t>(address / kWordBytes * kWordBytes);
@@ -23,7 +24,7 @@ MemoryChecker::MemoryChecker(const LaunchFacts& facts, Ordering& ordering, Findi
       ordering_(ordering),
       findings_(findings),
       races_(facts, ordering, findings),
-      cores_(facts.cores()),
+      cores_(facts.memories()),
       runs_(facts.harts()) {}
 
 std::uint32_t MemoryChecker::value_at(MemoryId core, std::uint32_t address) const {
@@ -44,14 +45,15 @@ SignalWord& MemoryChecker::word(MemoryId core, std::uint32_t address) {
   address = word_around(address);
   std::map<std::uint32_t, SignalWord>& words = cores_[core].words;
   if (const auto found = words.find(address); found != words.end()) return found->second;
-  for (std::uint32_t i = 0; i < abi::kProcessors; ++i) settle(hart_on(core, static_cast<Processor>(i)));
+  for (std::uint32_t i = 0; i < abi::kProcessors && !facts_.is_dram(core); ++i)
+    settle(hart_on(core, static_cast<Processor>(i)));
   const std::optional<Access> write = races_.last_write(core, address);
   const bool has_landed =
       write && std::ranges::none_of(in_flight_, [&](const auto& entry) {
         const Access& flying = entry.second.signal.access;
         return flying.spot.hart == write->spot.hart && flying.epoch == write->epoch && entry.second.landings == 1;
       });
-  const std::uint32_t value = value_at(core, address);
+  const std::uint32_t value = cores_[core].l1.empty() ? 1 : value_at(core, address);
   // With no other value before it, any wait has to take that signal.
   SignalWord& word = words
                          .try_emplace(address, SignalWord::Context{facts_, ordering_, findings_}, core, address,
@@ -69,7 +71,7 @@ bool MemoryChecker::is_spin(const Spot& spot) {
   const std::vector<std::uint32_t>& code =
       facts_.kernel(spot.hart).images[static_cast<std::size_t>(processor_of(spot.hart))]->code;
   const auto [entry, is_new] = spin_loads_.try_emplace(&code[(spot.pc - abi::kCodeBase) / kWordBytes]);
-  if (is_new) entry->second = is_spin_load(code, spot.pc);
+  if (is_new) entry->second = is_spin_load(code, spot.pc) || is_polling_read(code, spot.pc);
   return entry->second;
 }
 
@@ -123,15 +125,18 @@ void MemoryChecker::set_word(const Spot& spot, std::uint32_t address) {
 }
 
 bool MemoryChecker::is_signal(MemoryId memory, ByteRange range) const {
-  return !facts_.is_dram(memory) &&
-         (kSemaphoreArea.covers(range) || (range.size() <= abi::kL1Alignment && find_word(memory, range.begin)));
+  return (!facts_.is_dram(memory) && kSemaphoreArea.covers(range)) ||
+         (range.size() <= abi::kL1Alignment && find_word(memory, range.begin));
 }
 
 Access MemoryChecker::issue_read(const Spot& spot, const TransferInfo& transfer, MemoryId source) {
   const MemoryId core = core_of(spot.hart);
   const ByteRange remote = ByteRange::of(transfer.remote_address, transfer.bytes);
   Access access = ordering_.begin(spot, Act::ReadSource, transfer.flags);
-  if (is_signal(source, remote)) {
+  const bool polls = remote.size() <= kLargestFlagBytes && is_spin(spot);
+  for (std::uint64_t address = remote.begin; polls && address < remote.end; address += kWordBytes)
+    word(source, address);
+  if (polls || is_signal(source, remote)) {
     in_flight_[transfer.id] = {{access}, false, 1};
   } else {
     races_.check(access, source, remote);
@@ -169,13 +174,16 @@ Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std:
       undefined.copy(spot, core, local, target, remote.begin);
     }
   }
-  if (!targets.empty() && !facts_.is_dram(targets[0]))
-    in_flight_[transfer.id] = {{landing, ordering_.clock(spot.hart)}, !signals, targets.size()};
+  if (targets.empty() || !may_hold_flags(targets[0])) return source;
+  const bool to_dram = facts_.is_dram(targets[0]);
+  in_flight_[transfer.id] = {{landing, ordering_.clock(spot.hart)}, !signals || to_dram, targets.size()};
+  // The model's DRAM shows a write's bytes from when they leave, so a poll may see them ahead of the landing.
+  if (to_dram) land(transfer, targets[0]);
   return source;
 }
 
 void MemoryChecker::land(const TransferInfo& transfer, MemoryId memory) {
-  const auto found = facts_.is_dram(memory) ? in_flight_.end() : in_flight_.find(transfer.id);
+  const auto found = may_hold_flags(memory) ? in_flight_.find(transfer.id) : in_flight_.end();
   if (found == in_flight_.end()) return;
   InFlight& flight = found->second;
   const HartId sender = flight.signal.access.spot.hart;
@@ -186,7 +194,8 @@ void MemoryChecker::land(const TransferInfo& transfer, MemoryId memory) {
       settle(sender);
       at->second.look(sender);
     } else {
-      flight.signal.value = value_at(memory, at->first);
+      // Where the bytes cannot be seen, each write counts as a new value.
+      flight.signal.value = cores_[memory].l1.empty() ? at->second.signals() + 2 : value_at(memory, at->first);
       at->second.receive(flight.signal, flight.is_data);
     }
   }

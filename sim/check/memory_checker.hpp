@@ -41,7 +41,7 @@ class MemoryChecker {
     ByteRange range;
   };
   struct Core {
-    std::span<const std::byte> l1;  // empty if no kernel runs there
+    std::span<const std::byte> l1;  // empty for DRAM, and where no kernel runs
     std::map<std::uint32_t, SignalWord> words;
   };
   struct InFlight {
@@ -55,13 +55,14 @@ class MemoryChecker {
   bool is_spin(const Spot& spot);
   std::uint32_t value_at(MemoryId core, std::uint32_t address) const;
   bool is_signal(MemoryId memory, ByteRange range) const;
+  bool may_hold_flags(MemoryId memory) const { return !facts_.is_dram(memory) || !cores_[memory].words.empty(); }
   Access issue_read(const Spot& spot, const TransferInfo& transfer, MemoryId source);
 
   const LaunchFacts& facts_;
   Ordering& ordering_;
   Findings& findings_;
   Races races_;
-  std::vector<Core> cores_;
+  std::vector<Core> cores_;                                    // by MemoryId
   std::vector<std::vector<Run>> runs_;                         // by hart, oldest first
   std::unordered_map<const std::uint32_t*, bool> spin_loads_;  // by instruction
   std::unordered_map<std::uint64_t, InFlight> in_flight_;  // what may yet change, or fetch, a word that is waited on

@@ -4,6 +4,7 @@
 // hart passing a barrier, or any hart seeing a signal that travelled behind it on the same NoC and virtual channel.
 #pragma once
 
+#include <bitset>
 #include <unordered_map>
 
 #include "sim/check/vector_clock.hpp"
@@ -26,7 +27,8 @@ struct Access {
   Spot spot;
   Epoch epoch = 0;  // zero for no access at all
   Act act{};
-  std::uint16_t flags = 0;  // a transfer's NocFlags
+  bool holds_pages = false;  // its hart has waited for pages and not yet popped them
+  std::uint16_t flags = 0;   // a transfer's NocFlags
 
   bool is_transfer() const { return act >= Act::ReadSource; }
   bool is_noc_read() const { return act == Act::ReadSource || act == Act::ReadTarget; }
@@ -45,8 +47,10 @@ class Ordering {
 
   const VectorClock& clock(HartId hart) const { return harts_[hart].clock; }
   Access begin(const Spot& spot, Act act, std::uint32_t flags = 0) {
-    return {spot, ++harts_[spot.hart].clock.own(spot.hart), act, static_cast<std::uint16_t>(flags)};
+    return {spot, ++harts_[spot.hart].clock.own(spot.hart), act, harts_[spot.hart].held_buffers.any(),
+            static_cast<std::uint16_t>(flags)};
   }
+  void set_holding(HartId hart, std::uint32_t cb, bool holds) { harts_[hart].held_buffers[cb] = holds; }
   // The hart lets others go on: by a push, a pop or a signal.
   const VectorClock& hand_over(const Spot& spot);
   void acquire(HartId hart, const VectorClock& other) { harts_[hart].clock.join(other); }
@@ -90,6 +94,7 @@ class Ordering {
   };
   struct Hart {
     VectorClock clock;
+    std::bitset<abi::kCircularBuffers> held_buffers;
     std::vector<std::vector<Epoch>> barriers;  // by barrier_index; empty until the first
     Steps recent_handovers, recent_barriers;
   };

@@ -104,13 +104,15 @@ void Races::report(const Race& race) {
   const Allocation* owner = facts_.allocation_at(memory, range.begin);
   const bool is_window =
       owner && !owner->tensor && !is_remote(earlier) && !is_remote(later) && earlier.writes() != later.writes();
-  // The same two lines race both ways round, so the finding always stands at the writer's.
-  const bool blames_later = later.writes() && (!earlier.writes() || later.spot.pc >= earlier.spot.pc);
+  // The same two lines race both ways round, so the finding stands at the writer's, unless the reader has no pages.
+  const bool blames_reader = is_window && !(later.writes() ? earlier : later).holds_pages;
+  const bool later_is_writer = later.writes() && (!earlier.writes() || later.spot.pc >= earlier.spot.pc);
+  const bool blames_later = later_is_writer != blames_reader;
   const Race ordered = blames_later ? Race{later, earlier, memory, range} : race;
   findings_.report(is_window ? Rule::CbWindow : Rule::DataRace, ordered.earlier.spot,
                    [&] {
-                     return fmt::format("{} writes {}, and {}; nothing orders the two",
-                                        facts_.name_of_spot(ordered.earlier.spot),
+                     return fmt::format("{} {} {}, and {}; nothing orders the two",
+                                        facts_.name_of_spot(ordered.earlier.spot), verb_of(ordered.earlier),
                                         facts_.name_of_bytes(race.memory, race.range), describe_later(ordered));
                    },
                    {ordered.later.spot});

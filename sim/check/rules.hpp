@@ -55,6 +55,8 @@
     "a pointer wraps only on landing exactly at the end; make the buffer a multiple of the block")                     \
   X(CbCount, "cb-count", kError, "pages are popped that were not pushed, or pushed with no room",                      \
     "wait for pages before popping them, and reserve them before pushing")                                             \
+  X(CbLeftover, "cb-leftover", kError, "a consumer stops before it has taken all that is pushed",                      \
+    "give producer and consumer the same count; one of them may be counting padding")                                  \
   X(CbUndrained, "cb-undrained", kWarning, "pages are pushed that nobody waits for",                                   \
     "check that producer and consumer are given the same count")                                                       \
   X(CbWindow, "cb-window", kError, "a page is touched outside its wait or reserve",                                    \

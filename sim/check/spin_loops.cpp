@@ -9,6 +9,8 @@
 namespace tilesim {
 namespace {
 
+using abi::Trap;
+
 enum Opcode : std::uint32_t {
   kLoad = 0x03,
   kAddToPc = 0x17,
@@ -36,9 +38,15 @@ constexpr std::int32_t distance_of(std::uint32_t word) {
   return static_cast<std::int32_t>(bytes) / 4;
 }
 
+constexpr bool is_trap(std::uint32_t word, Trap trap) {
+  return field(word, 0, 7) == abi::kTrapOpcode && static_cast<Trap>(word >> 20) == trap;
+}
+
+// What a loop may do and still be only waiting.
+enum class Idle : std::uint8_t { Locally, OverNoc };
+
 // Where control may go from an instruction, unless that has an effect.
-std::vector<std::size_t> idle_successors(std::uint32_t word, std::size_t index) {
-  using abi::Trap;
+std::vector<std::size_t> idle_successors(std::uint32_t word, std::size_t index, Idle idle) {
   const std::uint32_t written = field(word, 7, 5);
   switch (field(word, 0, 7)) {
     case kBranch:
@@ -53,7 +61,9 @@ std::vector<std::size_t> idle_successors(std::uint32_t word, std::size_t index) 
       const auto trap = static_cast<Trap>(word >> 20);
       const bool only_looks = trap == Trap::Clock || trap == Trap::Print || trap == Trap::CbHasPages ||
                               trap == Trap::CbHasRoom || trap == Trap::NocDone;
-      return only_looks ? std::vector{index + abi::kTrapWords} : std::vector<std::size_t>{};
+      const bool fetches = trap == Trap::NocRead || trap == Trap::NocWait || trap == Trap::PageAddress;
+      return only_looks || (fetches && idle == Idle::OverNoc) ? std::vector{index + abi::kTrapWords}
+                                                              : std::vector<std::size_t>{};
     }
     default:
       return {index + 1};
@@ -64,13 +74,27 @@ std::vector<std::size_t> idle_successors(std::uint32_t word, std::size_t index) 
 struct Path {
   std::size_t index = 0;
   std::uint32_t written = 0;
+  bool has_loaded = false;
   std::array<std::uint32_t, 32>
       inputs{};  // of each register that has been written: those at the start that it depends on
 
   std::uint32_t inputs_of(std::uint32_t source) const { return written >> source & 1 ? inputs[source] : 1U << source; }
 
-  void execute(std::uint32_t word) {
-    const std::uint32_t opcode = field(word, 0, 7), target = field(word, 7, 5);
+  // Of the first four operands of the trap that is next.
+  std::uint32_t inputs_of_trap(std::span<const std::uint32_t> code) const {
+    std::uint32_t all = 0;
+    for (const int low : {7, 15, 20, 27}) all |= inputs_of(field(code[index + 1], low, 5));
+    return all;
+  }
+
+  void execute(std::span<const std::uint32_t> code) {
+    const std::uint32_t word = code[index], opcode = field(word, 0, 7), target = field(word, 7, 5);
+    if (is_trap(word, Trap::PageAddress)) {
+      inputs[target] = inputs[field(word, 15, 5)] = inputs_of_trap(code);
+      written |= 1U << target | 1U << field(word, 15, 5);
+      return;
+    }
+    has_loaded |= opcode == kLoad;
     if (opcode == kBranch || opcode == kStore || target == 0) return;
     const bool is_constant = opcode == kLoadUpper || opcode == kAddToPc;
     inputs[target] =
@@ -81,7 +105,7 @@ struct Path {
 
 // Whether `is_goal` holds anywhere on the short paths without effects from `start`.
 template <class Goal>
-bool leads_to(std::span<const std::uint32_t> code, std::size_t start, const Goal& is_goal) {
+bool leads_to(std::span<const std::uint32_t> code, std::size_t start, const Goal& is_goal, Idle idle = Idle::Locally) {
   constexpr std::size_t kMostSteps = 128;
   std::vector<Path> paths{{start}};
   for (std::size_t next = 0; next < paths.size() && next < kMostSteps; ++next) {
@@ -89,8 +113,8 @@ bool leads_to(std::span<const std::uint32_t> code, std::size_t start, const Goal
     if (path.index >= code.size()) continue;
     if (next != 0 && is_goal(path)) return true;
     if (next != 0 && path.index == start) continue;
-    path.execute(code[path.index]);
-    for (const std::size_t successor : idle_successors(code[path.index], path.index)) {
+    path.execute(code);
+    for (const std::size_t successor : idle_successors(code[path.index], path.index, idle)) {
       path.index = successor;
       paths.push_back(path);
     }
@@ -118,7 +142,41 @@ bool is_first_test(std::span<const std::uint32_t> code, std::size_t load) {
          });
 }
 
+// It fetches the same bytes again, and the loop looks at something in between.
+bool fetches_again(std::span<const std::uint32_t> code, std::size_t read) {
+  const auto is_back = [&](const Path& path) {
+    return path.index == read && path.has_loaded && (path.inputs_of_trap(code) & path.written) == 0;
+  };
+  return is_trap(code[read], Trap::NocRead) && leads_to(code, read, is_back, Idle::OverNoc);
+}
+
 }  // namespace
+
+bool is_polling_read(std::span<const std::uint32_t> code, std::uint32_t pc) {
+  const std::size_t index = (pc - abi::kCodeBase) / sizeof(std::uint32_t);
+  if (index >= code.size() || !is_trap(code[index], Trap::NocRead)) return false;
+  // The first read may stand ahead of the loop.
+  const auto polls = [&](const Path& path) { return path.has_loaded && fetches_again(code, path.index); };
+  return leads_to(code, index, polls, Idle::OverNoc);
+}
+
+std::vector<std::uint32_t> tail_calls_to(std::span<const std::uint32_t> code, std::uint32_t pc,
+                                         const std::function<bool(std::uint32_t)>& is_own) {
+  const auto address_of = [](std::size_t index) -> std::uint32_t {
+    return abi::kCodeBase + index * sizeof(std::uint32_t);
+  };
+  std::vector<std::uint32_t> jumps;
+  std::uint32_t nearest = 0;
+  for (std::size_t index = 0; index < code.size(); ++index) {
+    if (field(code[index], 0, 12) != kJump) continue;
+    const std::uint32_t target = address_of(index + distance_of(code[index]));
+    if (target > pc || target < nearest || is_own(target) || !is_own(address_of(index))) continue;
+    if (target > nearest) jumps.clear();
+    nearest = target;
+    jumps.push_back(address_of(index));
+  }
+  return jumps;
+}
 
 bool is_spin_load(std::span<const std::uint32_t> code, std::uint32_t pc) {
   const std::size_t index = (pc - abi::kCodeBase) / sizeof(std::uint32_t);

@@ -28,6 +28,18 @@ VECTOR_CALLS = {
 }
 
 
+def test_packer_takes_a_relu_config(tmp_path):
+    body = """init_sfpu(0, 16), pack_init(16), binop_with_scalar_tile_init();
+    FOR(i, TILES) {
+      pack_relu_config(i < 4 ? ReluConfig::zero() : ReluConfig::none());
+      TAKE(0), copy_tile(0, 0, 0), sub_unary_tile(0, 0x3f800000), tile_regs_commit(), cb_pop_front(0, 1);
+      tile_regs_wait(), cb_reserve_back(16, 1), pack_block<false, 1>(0, 16, 1);
+      cb_push_back(16, 1), tile_regs_release();
+    }"""
+    y = run_kernels(tmp_path, computed(body), status=0)["y"]
+    np.testing.assert_array_equal(y, np.hstack([np.maximum(X[:, :128] - 1, 0), X[:, 128:] - 1]))
+
+
 def test_vector_calls_follow_their_definitions(tmp_path):
     assert len(VECTOR_CALLS) <= TILES
     calls = "\n".join(f"if (i == {tile}) {call};" for tile, call in enumerate(VECTOR_CALLS))

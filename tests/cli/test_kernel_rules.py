@@ -171,8 +171,18 @@ CASES = {
     "cb-count": [reader("cb_reserve_back(0, 1); cb_push_back(0, 1);"), writer("""
         BUG ? riscv_wait(3000) : cb_wait_front(0, 1);
         cb_pop_front(0, 1);  // here""")],
+    "cb-leftover": [reader("FOR(i, 2 + BUG) cb_reserve_back(0, 1), cb_push_back(0, 1);  // here"),
+                    writer("FOR(i, 2) cb_wait_front(0, 1), cb_pop_front(0, 1);")],
     "cb-undrained": [reader("FOR(i, 1 + BUG) cb_reserve_back(0, 1), cb_push_back(0, 1);  // here"),
                      writer("cb_wait_front(0, 1);")],
+    "cb-window after a pop": [reader(), writer("""
+        FOR(i, TILES) {
+          cb_wait_front(0, 1);
+          const uint32_t page = get_read_ptr(0);
+          if (BUG) cb_pop_front(0, 1);
+          *WORDS(get_write_ptr(1)) = *WORDS(page);  // here
+          if (!BUG) cb_pop_front(0, 1);
+        }""")],
     "cb-window before a reserve": [reader("""
         FOR(i, TILES) {
           if (!BUG) cb_reserve_back(0, 1);

@@ -36,6 +36,7 @@ class Noc {
 
  public:
   enum class AddressType { NOC, LOCAL_L1 };
+  static constexpr uint32_t INVALID_TXN_ID = ~0u;
   // What earlier releases had in place of NocOptions.
   struct McastMode {
     static constexpr NocOptions EXCLUDE_SRC = NocOptions::DEFAULT, INCLUDE_SRC = NocOptions::MCAST_INCL_SRC;
