@@ -241,7 +241,7 @@ def test_a_large_matmul_keeps_the_matrix_units_busy(tmp_path):
         ({"program_config": {"out_subblock_h": 2, "out_subblock_w": 4}}, 1, "takes 8 tiles of Dst, which holds 4"),
         ({"program_config": {"out_block_h": 1, "out_subblock_h": 2}}, 2, "more than out_block_h"),
         ({"program_config": {"in0_block_w": 0}}, 2, "program_config.in0_block_w"),
-        ({"program_config": {"mcast": "2D"}}, 2, "did you mean '2d'"),
+        ({"program_config": {"mcast": "2dd"}}, 2, "did you mean '2d'"),
         ({"transpose_b": True}, 2, "2048 columns and the second 1024 rows"),
         ({"activation": "gleu"}, 2, "unknown activation"),
     ],
