@@ -20,7 +20,7 @@ enum class Trap : uint8_t {
   Exit,         // ()
   NotModelled,  // (address of the call's name)
   AssertFail,   // (address of the condition's text)
-  Print,        // (PrintKind, low word or address, high word); a line ends at '\n'
+  Print,        // (PrintItem, low word or address, high word); a line ends at '\n'
   Zone,         // (address of the name, 1 to begin or 0 to end)
   Clock,        // () -> low, high word of the cycle count
   CbReserve,    // (cb, pages)
@@ -75,8 +75,6 @@ enum class Trap : uint8_t {
 
 enum class Processor : uint8_t { Riscv0, Riscv1, Unpack, Math, Pack };
 inline constexpr uint32_t kProcessors = 5;
-
-enum class PrintKind : uint8_t { Text, Character, Signed, Unsigned, Hex, Float };
 
 // NocFlags.
 inline constexpr uint32_t kNoc1 = 1;

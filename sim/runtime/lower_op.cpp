@@ -31,7 +31,8 @@ class ChipLowering final : public Lowering {
 
   std::int64_t free_l1_bytes() const override {
     // Each buffer may lose a little to alignment.
-    return memory().buffers_end() - memory().buffers_begin() - abi::kCircularBuffers * kBufferAlignment;
+    const std::int64_t lost = abi::kCircularBuffers * kBufferAlignment;
+    return std::max<std::int64_t>(0, memory().buffers_end() - memory().buffers_begin() - lost);
   }
 
   const DeviceTensor& temporary(const std::string& purpose, const TensorSpec& spec) override {
