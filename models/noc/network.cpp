@@ -6,11 +6,10 @@
 namespace tilesim {
 namespace {
 
-constexpr int kPorts = kCountOf<Port>;
-// On each link: a pair for each side of the date line.
-constexpr int kChannelsPerClass = 4;
 // Channels that can stream over a link at once: requests, responses and a multicast.
 constexpr Cycle kMostSharers = 3;
+
+int channels_per_link(int channel_class) { return channel_class == Network::kResponseClass ? 2 : 1; }
 
 }  // namespace
 
@@ -26,45 +25,28 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
       response_cycles_per_flit_(flit_bytes_ / config.l1.noc_read_bytes_per_cycle),
       hop_cycles_(config.noc.hop_cycles),
       port_cycles_(config.noc.port_cycles),
-      links_(topology_.router_count() * kPorts),
-      channel_memory_(links_.size() * kChannelsPerClass * kClasses * (sizeof(Channel) + sizeof(void*)),
-                      SparseMemory::Pages::Small),
-      channels_(reinterpret_cast<Channel*>(channel_memory_.bytes().data())),
-      last_queued_(reinterpret_cast<Packet**>(channels_ + links_.size() * kChannelsPerClass * kClasses)),
-      multicasters_(topology_.router_count()) {
-  for (int index = 0; index < std::ssize(links_); ++index) {
-    const Coord from = topology_.router_at(index / kPorts);
-    const auto port = static_cast<Port>(index % kPorts);
-    const Coord to = topology_.neighbour(from, port);
-    const bool wraps = port == Port::East || port == Port::South ? to < from : from < to;
-    links_[index] = {.onward = topology_.index_of(to) * kPorts,
-                     .straight = link_of(to, port),
-                     .latency = static_cast<std::int32_t>(port < Port::Inject ? hop_cycles_ : port_cycles_),
-                     .crossing = wraps ? 2 * static_cast<std::int32_t>(links_.size()) : 0};
+      links_(topology_.link_count()),
+      trees_free_at_(links_.size()),
+      multicasters_(topology_.router_count()) {}
+
+Network::Lane& Network::open_lane(int channel_class) {
+  Lane& lane = lanes_[channel_class];
+  const int width = channels_per_link(channel_class);
+  lane.channels.resize(2 * links_.size() * width);
+  lane.last_queued.resize(lane.channels.size());
+  for (int index = 0; index < topology_.link_count(); ++index) {
+    const int routers = topology_.router_count();
+    const Ring ring = topology_.ring_of(topology_.router_at(index % routers), static_cast<Port>(index / routers));
+    for (int i = 0; i < 2 * width; ++i) {
+      const int place = 2 * ring.first_link + ring.position + i / width * ring.links;
+      lane.channels[place * width + i % width] = {.link = ring.first_link + ring.position, .is_buddy = i % width == 1};
+    }
   }
+  return lane;
 }
 
-int Network::link_of(Coord router, Port port) const {
-  return topology_.index_of(router) * kPorts + static_cast<int>(port);
-}
-
-std::int32_t Network::link_cycles_for(int flits) const {
-  return static_cast<std::int32_t>(flits * cycles_per_flit_ + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive
-}
-
-// Points the head at the link after this one.
-inline void Network::steer(Packet& packet, const Link& link) const {
-  if (packet.hops_left > 0) {
-    --packet.hops_left;
-    packet.link = link.straight;
-    packet.channel_base += link.crossing;
-    return;
-  }
-  const Leg leg = packet.legs[packet.next_leg++];
-  packet.link = link.onward + static_cast<int>(leg.port);
-  packet.hops_left = leg.hops - 1;
-  packet.may_use_buddy = packet.channel_class == kResponseClass && leg.port != Port::Eject;
-  packet.channel_base = packet.channel_class * kChannelsPerClass * static_cast<int>(links_.size());
+Cycle Network::link_cycles_for(int flits) const {
+  return static_cast<Cycle>(flits * cycles_per_flit_ + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive
 }
 
 // When the tail has passed a channel this many hops behind the head: a stall reaches back through full buffers.
@@ -87,24 +69,29 @@ inline void Network::grant(Packet& packet, Channel& channel) {
   channel.ahead = &channel;
   packet.granted = &channel;
   packet.head = std::max({packet.head, channel.free_at, calendar_.now()});
-  packet.action = turn_comes;
   calendar_.schedule(packet, packet.head);
 }
 
-inline void Network::release_oldest(Packet& packet) {
+void Network::hand_on(Channel& queue, Channel& channel) {
+  Packet& last = *queue.last_waiter;
+  Packet& first = *last.next_waiter;
+  last.next_waiter = first.next_waiter;
+  if (&first == &last) queue.last_waiter = nullptr;
+  grant(first, channel);
+}
+
+[[gnu::always_inline]] inline void Network::release_oldest(Packet& packet) {
   Channel& channel = *packet.oldest;
   const Cycle tail = tail_at(packet, channel, --packet.held);
   packet.oldest = channel.ahead;
   channel.ahead = nullptr;
   channel.free_at = tail;
-  if (std::exchange(packet.is_leaving, false)) listener_.sent(packet, std::max(tail, calendar_.now()));
-  Channel& queue = channel.is_buddy ? (&channel)[-1] : channel;
-  if (Packet* last = queue.last_waiter) {
-    Packet& first = *last->next_waiter;
-    last->next_waiter = first.next_waiter;
-    if (&first == last) queue.last_waiter = nullptr;
-    grant(first, channel);
+  if (packet.is_leaving) {
+    packet.is_leaving = false;
+    listener_.sent(packet, std::max(tail, calendar_.now()));
   }
+  Channel& queue = *(&channel - channel.is_buddy);
+  if (queue.last_waiter) hand_on(queue, channel);
 }
 
 void Network::drain(Packet& packet, Cycle time) {
@@ -122,22 +109,16 @@ void Network::start_flow(Packet& packet) {
     delay = std::max(delay, share_link(packet, *channel, tail_at(packet, *channel, behind)));
   }
   packet.newest->free_at += delay;
-  packet.is_flowing = true;
+}
+
+inline Packet*& Network::last_queued(const Packet& packet, const Channel& channel) {
+  Lane& lane = lanes_[packet.channel_class];
+  return lane.last_queued[&channel - lane.channels.data()];
 }
 
 // Short packets share buffers. They, and a long one behind them, leave in the order in which they came.
-void Network::move_through_buffer(Packet& packet, Channel& channel, Cycle start, bool leaves_network) {
-  if (Channel* left = std::exchange(packet.queued_in, nullptr)) {
-    left->queued_flits -= packet.flits;
-    if (last_queued(*left) == &packet) last_queued(*left) = nullptr;
-    if (Packet* follower = std::exchange(packet.follower, nullptr)) {
-      follower->has_leader = false;
-      follower->head = std::max({follower->head, start + packet.flits, calendar_.now()});
-      if (std::exchange(follower->waits_for_leader, false)) calendar_.schedule(*follower, follower->head);
-    }
-  }
-  if (leaves_network) return;
-  if (Packet* leader = std::exchange(last_queued(channel), packet.span == 1 ? &packet : nullptr)) {
+[[gnu::always_inline]] inline void Network::enter_buffer(Packet& packet, Channel& channel) {
+  if (Packet* leader = std::exchange(last_queued(packet, channel), packet.span == 1 ? &packet : nullptr)) {
     leader->follower = &packet;
     packet.has_leader = true;
   }
@@ -146,117 +127,160 @@ void Network::move_through_buffer(Packet& packet, Channel& channel, Cycle start,
   if ((channel.queued_flits += packet.flits) <= buffer_flits_) release_oldest(packet);
 }
 
-// Returns whether the head goes on to another link.
-[[gnu::always_inline]] inline bool Network::claim(Packet& packet, Channel& channel) {
-  const Link& link = links_[packet.link];
-  const bool is_exit = packet.next_leg == std::ssize(packet.legs);
-  const Cycle start = std::max(packet.head, channel.free_at);
-  channel.link = packet.link;
-  // A slow source sets the pace only until the packet waits, and its flits close up in the buffers.
-  channel.ahead = &channel;
-  channel.free_at = std::max(start + (packet.tail == 0 ? packet.flow_cycles : packet.closed_up_cycles), packet.tail);
-  (packet.held++ == 0 ? packet.oldest : packet.newest->ahead) = &channel;
-  packet.newest = &channel;
-  if (packet.is_flowing) {
-    channel.free_at += share_link(packet, channel, channel.free_at);
-  } else if (packet.held > packet.span || is_exit) {
-    start_flow(packet);
-  }
-  // The rest of the packet fits the buffers ahead of the oldest channel.
-  if (packet.held > packet.span) release_oldest(packet);
-  if (packet.span == 1 || channel.queued_flits > 0) move_through_buffer(packet, channel, start, is_exit);
-  packet.head = start + link.latency;
-  packet.tail = channel.free_at + link.latency;
-  if (!is_exit) return steer(packet, link), true;
-  if (const Cycle drained = listener_.arriving(packet, packet.head, packet.tail); drained != kNever)
-    drain(packet, drained);
-  return false;
-}
-
-// The channel that the packet may claim at once; null if it has to wait for one.
-[[gnu::always_inline]] inline Channel* Network::request(Packet& packet) {
-  Channel* const pair = &channels_[packet.channel_base + 2 * packet.link];
-  const auto free_from = [&](const Channel& channel) {
-    return channel.ahead ? kNever : std::max(channel.free_at, packet.head);
-  };
-  const bool takes_buddy = packet.may_use_buddy && free_from(pair[1]) < free_from(pair[0]);
-  Channel& channel = pair[takes_buddy];
-  channel.is_buddy = takes_buddy;
-  const Cycle start = free_from(channel);
-  if (start == packet.head) return &channel;
-  if (start == kNever) {
-    Packet* last = std::exchange(pair->last_waiter, &packet);
-    packet.next_waiter = last ? std::exchange(last->next_waiter, &packet) : &packet;
-  } else {
-    grant(packet, channel);
-  }
-  return nullptr;
-}
-
-// A head that finds its way free goes on without an event for each hop, but for only half the time that the packet
-// takes to pass: what it overtakes by that would have met it anyway.
-void Network::advance(Packet& packet, Channel* channel) {
-  const Cycle horizon = calendar_.now() + packet.flow_cycles / 2;
-  while (channel || (channel = request(packet))) {
-    if (!claim(packet, *std::exchange(channel, nullptr))) return;
-    if (packet.head > horizon || packet.has_leader) return calendar_.schedule(packet, packet.head);
+[[gnu::always_inline]] inline void Network::leave_buffer(Packet& packet, Cycle start) {
+  Channel* left = std::exchange(packet.queued_in, nullptr);
+  if (!left) return;
+  left->queued_flits -= packet.flits;
+  Packet*& last = last_queued(packet, *left);
+  last = last == &packet ? nullptr : last;
+  if (Packet* follower = std::exchange(packet.follower, nullptr)) {
+    follower->has_leader = false;
+    follower->head = std::max({follower->head, start + packet.flits, calendar_.now()});
+    if (std::exchange(follower->waits_for_leader, false)) calendar_.schedule(*follower, follower->head);
   }
 }
 
-void Network::turn_comes(Event& event) {
-  auto& packet = static_cast<Packet&>(event);
-  packet.action = head_arrives;
-  packet.network->advance(packet, packet.granted);
-}
+// Moves a packet's head along its route. This is the simulator's hottest loop, so it is compiled for each kind of
+// packet: one that fits a single buffer or not, in a class with pairs of channels or not.
+template <bool kIsShort, bool kHasPairs>
+class Network::Head {
+ public:
+  static void set_out(Event& event) { Head(static_cast<Packet&>(event)).advance<true>(); }
 
-void Network::head_arrives(Event& event) {
-  auto& packet = static_cast<Packet&>(event);
-  if (packet.has_leader) [[unlikely]] {
-    packet.waits_for_leader = true;
-  } else {
-    packet.network->advance(packet, nullptr);
+ private:
+  explicit Head(Packet& packet) : packet_(packet), network_(*packet.network) {}
+
+  static void go_on(Event& event) { Head(static_cast<Packet&>(event)).advance<false>(); }
+
+  // A head that finds its way free goes on without an event for each hop, but for only half the time that the packet
+  // takes to pass: what it overtakes by that would have met it anyway.
+  template <bool kAtSource>
+  [[gnu::always_inline]] void advance() {
+    if (packet_.has_leader) [[unlikely]] {
+      packet_.waits_for_leader = true;
+      return;
+    }
+    const Cycle horizon = network_.calendar_.now() + (packet_.flow_cycles >> 1);
+    Channel* channel = std::exchange(packet_.granted, nullptr);
+    if constexpr (kAtSource) {
+      if (!channel && !(channel = request(false))) return;
+      // A slow source sets the pace only until the packet waits, and its flits close up in the buffers.
+      claim(*std::exchange(channel, nullptr), packet_.flow_cycles, network_.port_cycles_, false);
+      packet_.action = go_on;
+      turn();
+      if (pauses(horizon)) return;
+    }
+    while (packet_.stretches_left > 0) {
+      if (!channel && !(channel = request(kHasPairs))) return;
+      claim(*std::exchange(channel, nullptr), packet_.closed_up_cycles, network_.hop_cycles_, false);
+      if ((packet_.stretch.next += kHasPairs ? 2 : 1) == packet_.stretch.end) turn();
+      if (pauses(horizon)) return;
+    }
+    if (!channel && !(channel = request(false))) return;
+    claim(*channel, packet_.closed_up_cycles, network_.port_cycles_, true);
+    const Cycle drained = network_.listener_.arriving(packet_, packet_.head, packet_.tail);
+    if (drained != kNever) network_.drain(packet_, drained);
   }
-}
+
+  void turn() { packet_.stretch = packet_.later[--packet_.stretches_left]; }
+
+  [[gnu::always_inline]] bool pauses(Cycle horizon) {
+    if (packet_.head <= horizon && !packet_.has_leader) return false;
+    network_.calendar_.schedule(packet_, packet_.head);
+    return true;
+  }
+
+  // The channel that the packet may claim at once; null if it has to wait for one.
+  [[gnu::always_inline]] Channel* request(bool may_use_buddy) {
+    Channel* const first = packet_.stretch.next;
+    const Cycle head = packet_.head;
+    const auto free_from = [head](const Channel& channel) {
+      const Cycle released = std::max(channel.free_at, head);
+      return channel.ahead ? kNever : released;
+    };
+    Channel* const channel = first + (may_use_buddy && free_from(first[1]) < free_from(first[0]));
+    if (channel->ahead) {
+      Packet* last = std::exchange(first->last_waiter, &packet_);
+      packet_.next_waiter = last ? std::exchange(last->next_waiter, &packet_) : &packet_;
+      return nullptr;
+    }
+    if (channel->free_at <= head) return channel;
+    network_.grant(packet_, *channel);
+    return nullptr;
+  }
+
+  [[gnu::always_inline]] void claim(Channel& channel, Cycle body_cycles, Cycle latency, bool is_exit) {
+    const Cycle start = std::max(packet_.head, channel.free_at);
+    const int held = packet_.held++, span = kIsShort ? 1 : packet_.span;
+    channel.ahead = &channel;
+    channel.free_at = std::max(start + body_cycles, packet_.tail);
+    (held == 0 ? packet_.oldest : packet_.newest->ahead) = &channel;
+    packet_.newest = &channel;
+    // A long packet's body starts to flow when the head has filled all the buffers that it needs.
+    if (kIsShort || !packet_.is_leaving) {
+      channel.free_at += network_.share_link(packet_, channel, channel.free_at);
+    } else if (held == span || is_exit) {
+      network_.start_flow(packet_);
+    }
+    // The rest of the packet fits the buffers ahead of the oldest channel.
+    if (held == span) network_.release_oldest(packet_);
+    if constexpr (kIsShort) network_.leave_buffer(packet_, start);
+    if (!is_exit && (kIsShort || channel.queued_flits > 0)) network_.enter_buffer(packet_, channel);
+    packet_.head = start + latency;
+    packet_.tail = channel.free_at + latency;
+  }
+
+  Packet& packet_;
+  Network& network_;
+};
 
 void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
+  const bool is_response = packet.channel_class == kResponseClass;
+  Lane& lane =
+      lanes_[packet.channel_class].channels.empty() ? open_lane(packet.channel_class) : lanes_[packet.channel_class];
+  const std::ptrdiff_t width = channels_per_link(packet.channel_class);
+  const auto stretch_of = [&](const Leg& leg) {
+    const Ring ring = topology_.ring_of(leg.from, leg.port);
+    Channel* first = &lane.channels[(2 * ring.first_link + ring.position) * width];
+    return Packet::Stretch{first, first + leg.hops * width};
+  };
+  const auto [first_leg, second_leg] = topology_.route(from, to);
+  packet.stretch = stretch_of({from, Port::Inject, 1});
+  packet.later[0] = stretch_of({to, Port::Eject, 1});
+  packet.later[1] = stretch_of(second_leg);
+  packet.stretches_left = 1 + (second_leg.hops > 0);
+  packet.later[packet.stretches_left] = stretch_of(first_leg);
+  packet.stretches_left += first_leg.hops > 0;
+
   packet.network = this;
-  packet.action = head_arrives;
   packet.rank = 0;
   packet.link_cycles = link_cycles_for(packet.flits);
-  packet.link = link_of(from, Port::Inject);
-  packet.channel_base = packet.channel_class * kChannelsPerClass * static_cast<int>(links_.size());
-  packet.hops_left = 0;
-  packet.legs = {topology_.first_leg(from, to), topology_.second_leg(from, to), Leg{Port::Eject, 1}};
-  if (packet.legs[1].hops == 0) std::swap(packet.legs[0], packet.legs[1]);
-  packet.next_leg = (packet.legs[0].hops == 0) + (packet.legs[1].hops == 0);
-  packet.flow_cycles = std::max<Cycle>(packet.link_cycles, packet.source_cycles);
+  packet.flow_cycles = std::max(packet.link_cycles, packet.source_cycles);
   packet.closed_up_cycles =
-      packet.channel_class == kResponseClass
-          ? std::max(packet.link_cycles, static_cast<std::int32_t>(packet.flits * response_cycles_per_flit_))
-          : packet.link_cycles;
+      std::max(packet.link_cycles, is_response ? static_cast<Cycle>(packet.flits * response_cycles_per_flit_) : 0);
   packet.span = (packet.flits + buffer_flits_ - 1) / buffer_flits_;
   packet.head = time;
   packet.tail = 0;
-  packet.may_use_buddy = false;
   packet.is_leaving = true;
-  packet.is_flowing = packet.span == 1;
-  advance(packet, nullptr);
+  if (packet.span == 1) {
+    packet.action = is_response ? Head<true, true>::set_out : Head<true, false>::set_out;
+  } else {
+    packet.action = is_response ? Head<false, true>::set_out : Head<false, false>::set_out;
+  }
+  packet.action(packet);
 }
 
 const std::vector<int>& Network::tree_of(Coord from, std::span<const Coord> receivers) {
   Multicaster& sender = multicasters_[topology_.index_of(from)];
   if (std::ranges::equal(sender.receivers, receivers)) return sender.tree;
   sender.receivers.assign(receivers.begin(), receivers.end());
-  sender.tree = {link_of(from, Port::Inject)};
+  sender.tree = {topology_.link_of(from, Port::Inject)};
   sender.depth = 0;
   for (const Coord receiver : receivers) {
-    Coord router = from;
-    for (const Leg leg : {topology_.first_leg(from, receiver), topology_.second_leg(from, receiver)}) {
-      for (int hop = 0; hop < leg.hops; ++hop, router = topology_.neighbour(router, leg.port)) {
-        sender.tree.push_back(link_of(router, leg.port));
-      }
+    for (const Leg& leg : topology_.route(from, receiver)) {
+      for (int hop = 0; hop < leg.hops; ++hop) sender.tree.push_back(topology_.link_of(leg.from, leg.port, hop));
     }
-    sender.tree.push_back(link_of(receiver, Port::Eject));
+    sender.tree.push_back(topology_.link_of(receiver, Port::Eject));
     sender.depth = std::max(sender.depth, topology_.hops(from, receiver));
   }
   std::ranges::sort(sender.tree);
@@ -267,9 +291,8 @@ const std::vector<int>& Network::tree_of(Coord from, std::span<const Coord> rece
 Network::Broadcast Network::multicast(Coord from, std::span<const Coord> receivers, int flits, bool keeps_tree) {
   const std::vector<int>& tree = tree_of(from, receivers);
   Multicaster& sender = multicasters_[topology_.index_of(from)];
-  Channel* channels = channels_ + links_.size() * kChannelsPerClass * kMulticastClass;
   Cycle head = calendar_.now();
-  for (const int link : tree) head = std::max(head, channels[link].free_at);
+  for (const int link : tree) head = std::max(head, trees_free_at_[link]);
   // The request for the tree travels to its farthest leaf, and the grant comes back.
   if (!std::exchange(sender.keeps_tree, keeps_tree)) head += 2 * hop_cycles_ * sender.depth;
 
@@ -281,12 +304,12 @@ Network::Broadcast Network::multicast(Coord from, std::span<const Coord> receive
     link.busy += cycles;
     tail = std::max(tail, std::min(link.busy_until, head + kMostSharers * cycles));
   }
-  for (const int link : tree) channels[link].free_at = tail;
+  for (const int link : tree) trees_free_at_[link] = tail;
   return {head, tail};
 }
 
 Cycle Network::gather(Coord router, int count, Cycle first, Cycle last) {
-  Link& link = links_[link_of(router, Port::Eject)];
+  Link& link = links_[topology_.link_of(router, Port::Eject)];
   link.busy_until = std::max(link.busy_until, calendar_.now()) + count;
   link.busy += count;
   Cycle& until = multicasters_[topology_.index_of(router)].acks_until;
@@ -295,9 +318,12 @@ Cycle Network::gather(Coord router, int count, Cycle first, Cycle last) {
 }
 
 void Network::take_usage(std::vector<LinkUsage>& usage) {
-  for (int index = 0; index < std::ssize(links_); ++index) {
-    if (const Cycle busy = std::exchange(links_[index].busy, 0)) {
-      usage.push_back({noc_, topology_.router_at(index / kPorts), static_cast<Port>(index % kPorts), busy});
+  for (int index = 0; index < topology_.router_count(); ++index) {
+    const Coord router = topology_.router_at(index);
+    for (std::size_t number = 0; number < kCountOf<Port>; ++number) {
+      const auto port = static_cast<Port>(number);
+      const Cycle busy = std::exchange(links_[topology_.link_of(router, port)].busy, 0);
+      if (busy != 0) usage.push_back({noc_, router, port, busy});
     }
   }
   for (Multicaster& sender : multicasters_) sender.keeps_tree = false;

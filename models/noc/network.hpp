@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "models/config/chip_config.hpp"
-#include "models/interface/sparse_memory.hpp"
 #include "models/noc/topology.hpp"
 #include "models/scheduler/calendar.hpp"
 
@@ -20,13 +19,13 @@ namespace tilesim {
 class Network;
 struct Packet;
 
-struct Channel {
-  Cycle free_at;        // while held, the earliest that is known so far
-  Packet* last_waiter;  // of a circular queue
-  Channel* ahead;       // the holder's next channel; this one itself under the head; null when not held
-  std::int32_t link;
-  std::int16_t queued_flits;  // of the short packets in the buffer at its far end
-  bool is_buddy;              // the second of a pair, which shares the first one's queue
+struct alignas(32) Channel {
+  Cycle free_at = 0;              // while held, the earliest that is known so far
+  Packet* last_waiter = nullptr;  // of a circular queue
+  Channel* ahead = nullptr;       // the holder's next channel; this one itself under the head; null when not held
+  std::int32_t link = 0;
+  std::int16_t queued_flits = 0;  // of the short packets in the buffer at its far end
+  bool is_buddy = false;          // the second of a pair, which shares the first one's queue
 };
 
 struct Packet : Event {
@@ -36,24 +35,25 @@ struct Packet : Event {
 
   // The rest is the network's own.
   Network* network = nullptr;
-  std::int32_t link_cycles = 0;       // that it takes of each link
-  std::int32_t closed_up_cycles = 0;  // from head to tail after it has waited
-  Cycle flow_cycles = 0;              // from head to tail when nothing holds it up
-  Cycle head = 0;                     // reaches the next link
+  Cycle link_cycles = 0;       // that it takes of each link
+  Cycle flow_cycles = 0;       // from head to tail when nothing holds it up
+  Cycle closed_up_cycles = 0;  // from head to tail after it has waited
+  Cycle head = 0;              // reaches the next link
   Cycle tail = 0;
 
-  std::int32_t link = 0;          // the next
-  std::int32_t channel_base = 0;  // of its class, on its side of the date line
-  std::int32_t hops_left = 0;     // on this leg
-  std::int32_t next_leg = 0;
-  std::array<Leg, 3> legs{};  // the last is the way out
+  // The channels of a straight part of the route lie side by side.
+  struct Stretch {
+    Channel* next;
+    Channel* end;
+  };
+  Stretch stretch{};
+  std::int32_t stretches_left = 0;
+  std::array<Stretch, 3> later{};  // the last one first: it is the way out
 
   std::int32_t held = 0;  // channels, from oldest to newest
   std::int32_t span = 0;  // buffers that it fills
   Channel* oldest = nullptr;
   Channel* newest = nullptr;
-  bool may_use_buddy = false;
-  bool is_flowing = false;  // its body, and not only its head
   bool is_leaving = false;  // its source
   bool has_leader = false;  // a short packet ahead of it in the same buffer
   bool waits_for_leader = false;
@@ -79,8 +79,7 @@ class Network {
  public:
   static constexpr int kUnicastClasses = 4;
   static constexpr int kResponseClass = 4;
-  static constexpr int kMulticastClass = 5;
-  static constexpr int kClasses = 6;
+  static constexpr int kClasses = 5;
 
   Network(const ChipConfig& config, int noc, Calendar& calendar, PacketListener& listener);
 
@@ -109,30 +108,31 @@ class Network {
   void take_usage(std::vector<LinkUsage>& usage);
 
  private:
-  struct alignas(32) Link {
+  struct Link {
     Cycle busy_until = 0;
     Cycle busy = 0;
-    std::int32_t onward = 0;    // the first link of the router that it leads to
-    std::int32_t straight = 0;  // the next link in the same direction
-    std::int32_t latency = 0;
-    std::int32_t crossing = 0;  // what passing it adds to channel_base: it is the date line
+  };
+  // The channels of one class. Each ring has its links twice over: a packet that crosses the date line goes on in the
+  // second half, which keeps a full ring from deadlocking. Responses have a pair of channels where others have one.
+  struct Lane {
+    std::vector<Channel> channels;
+    std::vector<Packet*> last_queued;  // the newest short packet in each one's buffer; apart, as few runs need it
   };
 
-  static void head_arrives(Event& event);
-  static void turn_comes(Event& event);
-  void advance(Packet& packet, Channel* channel);
-  Channel* request(Packet& packet);
-  bool claim(Packet& packet, Channel& channel);
-  void steer(Packet& packet, const Link& link) const;
+  template <bool kIsShort, bool kHasPairs>
+  class Head;
+
+  Lane& open_lane(int channel_class);
   Cycle tail_at(const Packet& packet, const Channel& channel, int behind) const;
   Cycle share_link(const Packet& packet, const Channel& channel, Cycle tail);
   void release_oldest(Packet& packet);
+  void hand_on(Channel& queue, Channel& channel);
   void grant(Packet& packet, Channel& channel);
-  void move_through_buffer(Packet& packet, Channel& channel, Cycle start, bool leaves_network);
   void start_flow(Packet& packet);
-  Packet*& last_queued(const Channel& channel) const { return last_queued_[&channel - channels_]; }
-  int link_of(Coord router, Port port) const;
-  std::int32_t link_cycles_for(int flits) const;
+  void leave_buffer(Packet& packet, Cycle start);
+  void enter_buffer(Packet& packet, Channel& channel);
+  Packet*& last_queued(const Packet& packet, const Channel& channel);
+  Cycle link_cycles_for(int flits) const;
   const std::vector<int>& tree_of(Coord from, std::span<const Coord> receivers);
 
   Topology topology_;
@@ -147,10 +147,8 @@ class Network {
   Cycle hop_cycles_;
   Cycle port_cycles_;
   std::vector<Link> links_;
-  // By class, then side of the date line, then link, in pairs. Changing sides there keeps a full ring from deadlocking.
-  SparseMemory channel_memory_;
-  Channel* channels_;
-  Packet** last_queued_;  // the newest short packet in each channel's buffer; apart, so that a pair fits a cache line
+  std::array<Lane, kClasses> lanes_;  // empty until first used
+  std::vector<Cycle> trees_free_at_;  // by link: its channel for multicasts
 
   struct Multicaster {
     std::vector<Coord> receivers;  // of its last multicast, whose tree is usually wanted again
