@@ -11,6 +11,13 @@ constexpr Cycle kMostSharers = 3;
 
 int channels_per_link(int channel_class) { return channel_class == Network::kResponseClass ? 2 : 1; }
 
+void for_each_link(const Topology& topology, const auto& visit) {
+  for (int router = 0; router < topology.router_count(); ++router) {
+    for (std::size_t port = 0; port < kCountOf<Port>; ++port)
+      visit(topology.router_at(router), static_cast<Port>(port));
+  }
+}
+
 }  // namespace
 
 Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketListener& listener)
@@ -26,22 +33,29 @@ Network::Network(const ChipConfig& config, int noc, Calendar& calendar, PacketLi
       hop_cycles_(config.noc.hop_cycles),
       port_cycles_(config.noc.port_cycles),
       links_(topology_.link_count()),
+      places_(topology_.router_count()),
       trees_free_at_(links_.size()),
-      multicasters_(topology_.router_count()) {}
+      multicasters_(topology_.router_count()) {
+  for_each_link(topology_, [this](Coord router, Port port) {
+    const Ring ring = topology_.ring_of(router, port);
+    places_[topology_.index_of(router)][port] = 2 * ring.first_link + ring.position;
+  });
+}
 
-Network::Lane& Network::open_lane(int channel_class) {
+[[gnu::noinline]] Network::Lane& Network::open_lane(int channel_class) {
   Lane& lane = lanes_[channel_class];
   const int width = channels_per_link(channel_class);
   lane.channels.resize(2 * links_.size() * width);
   lane.last_queued.resize(lane.channels.size());
-  for (int index = 0; index < topology_.link_count(); ++index) {
-    const int routers = topology_.router_count();
-    const Ring ring = topology_.ring_of(topology_.router_at(index % routers), static_cast<Port>(index / routers));
-    for (int i = 0; i < 2 * width; ++i) {
-      const int place = 2 * ring.first_link + ring.position + i / width * ring.links;
-      lane.channels[place * width + i % width] = {.link = ring.first_link + ring.position, .is_buddy = i % width == 1};
+  for_each_link(topology_, [&](Coord router, Port port) {
+    const Ring ring = topology_.ring_of(router, port);
+    const int before = places_[topology_.index_of(router)][port];
+    for (const int place : {before, before + ring.links}) {
+      for (int i = 0; i < width; ++i) {
+        lane.channels[place * width + i] = {.link = ring.first_link + ring.position, .is_buddy = i == 1};
+      }
     }
-  }
+  });
   return lane;
 }
 
@@ -49,19 +63,13 @@ Cycle Network::link_cycles_for(int flits) const {
   return static_cast<Cycle>(flits * cycles_per_flit_ + 0.5);  // NOLINT(bugprone-incorrect-roundings): positive
 }
 
-// When the tail has passed a channel this many hops behind the head: a stall reaches back through full buffers.
-inline Cycle Network::tail_at(const Packet& packet, const Channel& channel, int behind) const {
-  return std::max(channel.free_at, packet.newest->free_at - behind * slack_flits_);
-}
-
-// Books the packet's flits on the channel's link, once it is known when they flow. Returns how much later that makes
-// the tail, because the link's other channels are busy too.
-inline Cycle Network::share_link(const Packet& packet, const Channel& channel, Cycle tail) {
-  Link& link = links_[channel.link];
-  link.busy_until = std::max(link.busy_until, std::min(tail - packet.flow_cycles, packet.head)) + packet.link_cycles;
-  link.busy += packet.link_cycles;
+// Books a packet's flits, once it is known when they flow. Returns how much later that makes the tail, because the
+// link's other channels are busy too.
+inline Cycle Network::Link::share(const Body& body, Cycle tail) {
+  busy_until = std::max(busy_until, std::min(tail - body.flow_cycles, body.head)) + body.link_cycles;
+  busy += body.link_cycles;
   // Flits of different channels take turns, so a short packet does not wait for the whole of a long one.
-  return std::clamp<Cycle>(link.busy_until - tail, 0, (kMostSharers - 1) * packet.link_cycles);
+  return std::clamp<Cycle>(busy_until - tail, 0, (kMostSharers - 1) * body.link_cycles);
 }
 
 // The packet is the holder from here on, though it takes the link only when its turn comes.
@@ -80,33 +88,44 @@ void Network::hand_on(Channel& queue, Channel& channel) {
   grant(first, channel);
 }
 
+// Returns the holder's next channel.
+[[gnu::always_inline]] inline Channel* Network::release(Channel& channel, Cycle earliest_tail) {
+  Channel* const ahead = std::exchange(channel.ahead, nullptr);
+  channel.free_at = std::max(channel.free_at, earliest_tail);
+  Channel& queue = *(&channel - channel.is_buddy);
+  if (queue.last_waiter) hand_on(queue, channel);
+  return ahead;
+}
+
+// A stall at the head reaches back through full buffers, by less for each.
 [[gnu::always_inline]] inline void Network::release_oldest(Packet& packet) {
   Channel& channel = *packet.oldest;
-  const Cycle tail = tail_at(packet, channel, --packet.held);
-  packet.oldest = channel.ahead;
-  channel.ahead = nullptr;
-  channel.free_at = tail;
+  const Cycle tail = std::max(channel.free_at, packet.newest->free_at - --packet.held * slack_flits_);
   if (packet.is_leaving) {
     packet.is_leaving = false;
     listener_.sent(packet, std::max(tail, calendar_.now()));
   }
-  Channel& queue = *(&channel - channel.is_buddy);
-  if (queue.last_waiter) hand_on(queue, channel);
+  packet.oldest = release(channel, tail);
 }
 
 void Network::drain(Packet& packet, Cycle time) {
   Channel& exit = *packet.newest;
-  exit.free_at = std::max(exit.free_at, time - port_cycles_);
-  while (packet.held > 0) release_oldest(packet);
+  const Cycle last = exit.free_at = std::max(exit.free_at, time - port_cycles_), slack = slack_flits_;
+  release_oldest(packet);
+  Channel* channel = packet.oldest;
+  for (Cycle behind = std::exchange(packet.held, 0); behind-- > 0;) channel = release(*channel, last - behind * slack);
   listener_.arrived(packet);
 }
 
 // The body flows over all the links that the packet holds at once, so the busiest of them sets its pace.
 void Network::start_flow(Packet& packet) {
+  const Body body{packet.head, packet.link_cycles, packet.flow_cycles};
+  const Cycle last = packet.newest->free_at, slack = slack_flits_;
+  Link* const links = links_.data();
   Cycle delay = 0;
-  Channel* channel = packet.oldest;
-  for (int behind = packet.held; behind-- > 0; channel = channel->ahead) {
-    delay = std::max(delay, share_link(packet, *channel, tail_at(packet, *channel, behind)));
+  const Channel* channel = packet.oldest;
+  for (Cycle behind = packet.held; behind-- > 0; channel = channel->ahead) {
+    delay = std::max(delay, links[channel->link].share(body, std::max(channel->free_at, last - behind * slack)));
   }
   packet.newest->free_at += delay;
 }
@@ -145,7 +164,7 @@ inline Packet*& Network::last_queued(const Packet& packet, const Channel& channe
 template <bool kIsShort, bool kHasPairs>
 class Network::Head {
  public:
-  static void set_out(Event& event) { Head(static_cast<Packet&>(event)).advance<true>(); }
+  [[gnu::noinline]] static void set_out(Event& event) { Head(static_cast<Packet&>(event)).advance<true>(); }
 
  private:
   explicit Head(Packet& packet) : packet_(packet), network_(*packet.network) {}
@@ -218,7 +237,8 @@ class Network::Head {
     packet_.newest = &channel;
     // A long packet's body starts to flow when the head has filled all the buffers that it needs.
     if (kIsShort || !packet_.is_leaving) {
-      channel.free_at += network_.share_link(packet_, channel, channel.free_at);
+      channel.free_at += network_.links_[channel.link].share({packet_.head, packet_.link_cycles, packet_.flow_cycles},
+                                                             channel.free_at);
     } else if (held == span || is_exit) {
       network_.start_flow(packet_);
     }
@@ -234,14 +254,13 @@ class Network::Head {
   Network& network_;
 };
 
-void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
+[[gnu::flatten]] void Network::send(Packet& packet, Coord from, Coord to, Cycle time) {
   const bool is_response = packet.channel_class == kResponseClass;
   Lane& lane =
       lanes_[packet.channel_class].channels.empty() ? open_lane(packet.channel_class) : lanes_[packet.channel_class];
   const std::ptrdiff_t width = channels_per_link(packet.channel_class);
   const auto stretch_of = [&](const Leg& leg) {
-    const Ring ring = topology_.ring_of(leg.from, leg.port);
-    Channel* first = &lane.channels[(2 * ring.first_link + ring.position) * width];
+    Channel* first = &lane.channels[places_[topology_.index_of(leg.from)][leg.port] * width];
     return Packet::Stretch{first, first + leg.hops * width};
   };
   const auto [first_leg, second_leg] = topology_.route(from, to);
@@ -318,14 +337,10 @@ Cycle Network::gather(Coord router, int count, Cycle first, Cycle last) {
 }
 
 void Network::take_usage(std::vector<LinkUsage>& usage) {
-  for (int index = 0; index < topology_.router_count(); ++index) {
-    const Coord router = topology_.router_at(index);
-    for (std::size_t number = 0; number < kCountOf<Port>; ++number) {
-      const auto port = static_cast<Port>(number);
-      const Cycle busy = std::exchange(links_[topology_.link_of(router, port)].busy, 0);
-      if (busy != 0) usage.push_back({noc_, router, port, busy});
-    }
-  }
+  for_each_link(topology_, [&](Coord router, Port port) {
+    const Cycle busy = std::exchange(links_[topology_.link_of(router, port)].busy, 0);
+    if (busy != 0) usage.push_back({noc_, router, port, busy});
+  });
   for (Multicaster& sender : multicasters_) sender.keeps_tree = false;
 }
 

@@ -28,7 +28,7 @@ struct alignas(32) Channel {
   bool is_buddy = false;          // the second of a pair, which shares the first one's queue
 };
 
-struct Packet : Event {
+struct alignas(64) Packet : Event {
   std::uint8_t channel_class = 0;  // below Network::kClasses
   std::int32_t flits = 0;
   Cycle source_cycles = 0;  // the least time in which the source can send them
@@ -108,9 +108,17 @@ class Network {
   void take_usage(std::vector<LinkUsage>& usage);
 
  private:
+  // A copy of what a packet asks of each link, which the compiler can keep in registers.
+  struct Body {
+    Cycle head;
+    Cycle link_cycles;
+    Cycle flow_cycles;
+  };
   struct Link {
     Cycle busy_until = 0;
     Cycle busy = 0;
+
+    Cycle share(const Body& body, Cycle tail);
   };
   // The channels of one class. Each ring has its links twice over: a packet that crosses the date line goes on in the
   // second half, which keeps a full ring from deadlocking. Responses have a pair of channels where others have one.
@@ -123,9 +131,8 @@ class Network {
   class Head;
 
   Lane& open_lane(int channel_class);
-  Cycle tail_at(const Packet& packet, const Channel& channel, int behind) const;
-  Cycle share_link(const Packet& packet, const Channel& channel, Cycle tail);
   void release_oldest(Packet& packet);
+  Channel* release(Channel& channel, Cycle earliest_tail);
   void hand_on(Channel& queue, Channel& channel);
   void grant(Packet& packet, Channel& channel);
   void start_flow(Packet& packet);
@@ -147,8 +154,9 @@ class Network {
   Cycle hop_cycles_;
   Cycle port_cycles_;
   std::vector<Link> links_;
-  std::array<Lane, kClasses> lanes_;  // empty until first used
-  std::vector<Cycle> trees_free_at_;  // by link: its channel for multicasts
+  std::vector<ByEnum<Port, std::int32_t>> places_;  // by router: where in a lane each link is, before the date line
+  std::array<Lane, kClasses> lanes_;                // empty until first used
+  std::vector<Cycle> trees_free_at_;                // by link: its channel for multicasts
 
   struct Multicaster {
     std::vector<Coord> receivers;  // of its last multicast, whose tree is usually wanted again

@@ -29,12 +29,12 @@ constexpr std::uint32_t remainder(std::int64_t a, std::int64_t b) {
 // The program counter and the clock, kept in the host's registers between the points where others may look.
 class Hart::Run {
  public:
-  Run(Hart& hart, Cycle limit) : hart_(hart), at_(hart.upcoming), time_(hart.time), limit_(limit) {}
-
   template <bool kProfiled>
-  [[gnu::always_inline]] inline Stop loop();
+  [[gnu::flatten]] static Stop until(Hart& hart, Cycle limit);
 
  private:
+  Run(Hart& hart, Cycle limit) : hart_(hart), at_(hart.upcoming), time_(hart.time), limit_(limit) {}
+
   std::uint32_t a() const { return hart_.registers[at_->rs1]; }
   std::uint32_t b() const { return hart_.registers[at_->rs2]; }
   std::int32_t signed_a() const { return as_signed(a()); }
@@ -54,8 +54,12 @@ class Hart::Run {
   // Backward branches are predicted taken, and forward ones not.
   bool branch(bool taken) {
     const std::int32_t distance = at_->immediate;
-    time_ += 1 + (taken == (distance <= 0) ? 0 : hart_.costs->mispredict_cycles);
-    if (!taken) return ++at_, true;
+    const Cycle penalty = hart_.costs->mispredict_cycles;
+    if (!taken) {
+      time_ += 1 + (distance <= 0) * penalty;
+      return ++at_, true;
+    }
+    time_ += 1 + (distance > 0) * penalty;
     at_ += distance;
     return in_time();
   }
@@ -68,47 +72,58 @@ class Hart::Run {
   }
 
   template <class T>
-  std::byte* direct(std::uint32_t address, bool& is_l1) const {
-    if (address % sizeof(T) != 0) return nullptr;
-    is_l1 = address - abi::kLocalBase >= hart_.local_ram.size();
-    if (!is_l1) return hart_.local_ram.data() + (address - abi::kLocalBase);
-    return address >= abi::kArgumentsBase && address < hart_.direct_end ? hart_.l1 + address : nullptr;
+  bool is_local(std::uint32_t address) const {
+    return address % sizeof(T) == 0 && address - abi::kLocalBase < hart_.local_ram.size();
+  }
+  template <class T>
+  bool is_direct(std::uint32_t address) const {
+    return address % sizeof(T) == 0 && address >= abi::kArgumentsBase && address < hart_.direct_end;
   }
 
   template <class T>
-  [[gnu::always_inline]] bool load() {
-    const std::uint32_t address = a() + immediate();
-    bool is_l1 = true;
+  bool retire_load(const void* place, Cycle latency) {
     T value;
-    if (const std::byte* place = direct<T>(address, is_l1)) [[likely]] {
-      std::memcpy(&value, place, sizeof value);
-    } else {
-      publish();
-      T fetched;
-      if (!hart_.load(address, sizeof fetched, &fetched)) return false;
-      value = fetched;
-    }
-    const Cycle latency = is_l1 ? hart_.costs->l1_load_cycles : hart_.costs->local_load_cycles;
+    std::memcpy(&value, place, sizeof value);
     retire(static_cast<std::uint32_t>(value), 1 + std::max<Cycle>(0, latency - at_->rs2));
     return true;
   }
 
   template <class T>
-  [[gnu::always_inline]] bool store() {
+  bool load() {
     const std::uint32_t address = a() + immediate();
-    bool is_l1 = true;
-    if (std::byte* place = direct<T>(address, is_l1)) [[likely]] {
-      const auto value = static_cast<T>(b());
-      std::memcpy(place, &value, sizeof value);
-    } else {
-      publish();
-      const auto value = static_cast<T>(b());
-      if (!hart_.store(address, sizeof value, &value)) return false;
+    if (is_local<T>(address)) [[likely]] {
+      return retire_load<T>(&hart_.local_ram[address - abi::kLocalBase], hart_.costs->local_load_cycles);
     }
+    if (is_direct<T>(address)) [[likely]] {
+      return retire_load<T>(hart_.l1 + address, hart_.costs->l1_load_cycles);
+    }
+    publish();
+    T fetched;
+    return hart_.load(address, sizeof fetched, &fetched) && retire_load<T>(&fetched, hart_.costs->l1_load_cycles);
+  }
+
+  bool retire_store(Cycle cycles) {
     ++hart_.effects;
     ++at_;
-    time_ += is_l1 ? hart_.costs->l1_store_cycles : 1;
+    time_ += cycles;
     return true;
+  }
+
+  template <class T>
+  bool store() {
+    const std::uint32_t address = a() + immediate();
+    const auto value = static_cast<T>(b());
+    if (is_local<T>(address)) [[likely]] {
+      std::memcpy(&hart_.local_ram[address - abi::kLocalBase], &value, sizeof value);
+      return retire_store(1);
+    }
+    if (is_direct<T>(address)) [[likely]] {
+      std::memcpy(hart_.l1 + address, &value, sizeof value);
+      return retire_store(hart_.costs->l1_store_cycles);
+    }
+    publish();
+    const T stored = value;  // only this copy has its address taken
+    return hart_.store(address, sizeof stored, &stored) && retire_store(hart_.costs->l1_store_cycles);
   }
 
   bool trap() {
@@ -155,78 +170,84 @@ class Hart::Run {
   Cycle limit_;
 };
 
+// Each instruction ends in a jump of its own to the next, which the host predicts better than one shared switch.
 template <bool kProfiled>
-Hart::Stop Hart::Run::loop() {
-  using enum Opcode;
-  for (const Instruction* previous = at_;;) {
-    if constexpr (kProfiled) hart_.charge(std::exchange(previous, at_), time_);
-    // clang-format off
-    switch (at_->opcode) {
-      case Trap: if (!trap()) return Stop::Blocked; break;
-      case Constant: retire(immediate()); break;
-      case Jal:
-        hart_.registers[at_->rd] = hart_.address_of(at_ + 1);
-        at_ += at_->immediate;
-        ++time_;
-        if (!in_time()) return stop(Stop::OutOfTime);
-        break;
-      case Jalr:
-        if (a() + immediate() == 0) return stop(Stop::Returned);
-        jump_to((a() + immediate()) & ~1U);
-        if (!in_time()) return stop(Stop::OutOfTime);
-        break;
-      case Beq: if (!branch(a() == b())) return stop(Stop::OutOfTime); break;
-      case Bne: if (!branch(a() != b())) return stop(Stop::OutOfTime); break;
-      case Blt: if (!branch(signed_a() < signed_b())) return stop(Stop::OutOfTime); break;
-      case Bge: if (!branch(signed_a() >= signed_b())) return stop(Stop::OutOfTime); break;
-      case Bltu: if (!branch(a() < b())) return stop(Stop::OutOfTime); break;
-      case Bgeu: if (!branch(a() >= b())) return stop(Stop::OutOfTime); break;
-      case Lb: if (!load<std::int8_t>()) return Stop::Blocked; break;
-      case Lh: if (!load<std::int16_t>()) return Stop::Blocked; break;
-      case Lw: if (!load<std::uint32_t>()) return Stop::Blocked; break;
-      case Lbu: if (!load<std::uint8_t>()) return Stop::Blocked; break;
-      case Lhu: if (!load<std::uint16_t>()) return Stop::Blocked; break;
-      case Sb: if (!store<std::uint8_t>()) return Stop::Blocked; break;
-      case Sh: if (!store<std::uint16_t>()) return Stop::Blocked; break;
-      case Sw: if (!store<std::uint32_t>()) return Stop::Blocked; break;
-      case Addi: retire(a() + immediate()); break;
-      case Slti: retire(signed_a() < at_->immediate); break;
-      case Sltiu: retire(a() < immediate()); break;
-      case Xori: retire(a() ^ immediate()); break;
-      case Ori: retire(a() | immediate()); break;
-      case Andi: retire(a() & immediate()); break;
-      case Slli: retire(a() << immediate()); break;
-      case Srli: retire(a() >> immediate()); break;
-      case Srai: retire(signed_a() >> immediate()); break;
-      case Add: retire(a() + b()); break;
-      case Sub: retire(a() - b()); break;
-      case Sll: retire(a() << b() % 32); break;
-      case Slt: retire(signed_a() < signed_b()); break;
-      case Sltu: retire(a() < b()); break;
-      case Xor: retire(a() ^ b()); break;
-      case Srl: retire(a() >> b() % 32); break;
-      case Sra: retire(signed_a() >> b() % 32); break;
-      case Or: retire(a() | b()); break;
-      case And: retire(a() & b()); break;
-      case Mul: retire(a() * b(), hart_.costs->multiply_cycles); break;
-      case Mulh: retire(high_word(std::int64_t{signed_a()} * signed_b()), hart_.costs->multiply_cycles); break;
-      case Mulhsu: retire(high_word(std::int64_t{signed_a()} * b()), hart_.costs->multiply_cycles); break;
-      case Mulhu: retire(std::uint64_t{a()} * b() >> 32, hart_.costs->multiply_cycles); break;
-      case Div: retire(quotient(signed_a(), signed_b()), divide_cycles()); break;
-      case Divu: retire(b() == 0 ? ~0U : a() / b(), divide_cycles()); break;
-      case Rem: retire(remainder(signed_a(), signed_b()), divide_cycles()); break;
-      case Remu: retire(b() == 0 ? a() : a() % b(), divide_cycles()); break;
-      case MoveStack: move_stack(); break;
-      case Illegal:
-        publish();
-        fault("illegal-instruction", "runs an instruction that is not RV32IM; the compiler puts one where code must not "
-              "be reached, such as after a null dereference or a missing return");
-      default: __builtin_unreachable();
-    }
-    // clang-format on
+Hart::Stop Hart::Run::until(Hart& hart, Cycle limit) {
+  // clang-format off
+  static constexpr void* kByOpcode[] = {
+      &&Illegal, &&Trap, &&Constant, &&Jal, &&Jalr, &&Beq, &&Bne, &&Blt, &&Bge, &&Bltu, &&Bgeu,
+      &&Lb, &&Lh, &&Lw, &&Lbu, &&Lhu, &&Sb, &&Sh, &&Sw,
+      &&Addi, &&Slti, &&Sltiu, &&Xori, &&Ori, &&Andi, &&Slli, &&Srli, &&Srai,
+      &&Add, &&Sub, &&Sll, &&Slt, &&Sltu, &&Xor, &&Srl, &&Sra, &&Or, &&And,
+      &&Mul, &&Mulh, &&Mulhsu, &&Mulhu, &&Div, &&Divu, &&Rem, &&Remu, &&MoveStack};
+  static_assert(std::size(kByOpcode) == static_cast<std::size_t>(Opcode::MoveStack) + 1);
+  Run run(hart, limit);
+  for (const Instruction* previous = run.at_;;) {
+    if constexpr (kProfiled) hart.charge(std::exchange(previous, run.at_), run.time_);
+    goto* kByOpcode[static_cast<std::size_t>(run.at_->opcode)];
+    Trap: if (!run.trap()) return Stop::Blocked; continue;
+    Constant: run.retire(run.immediate()); continue;
+    Jal:
+      hart.registers[run.at_->rd] = hart.address_of(run.at_ + 1);
+      run.at_ += run.at_->immediate;
+      ++run.time_;
+      if (!run.in_time()) return run.stop(Stop::OutOfTime);
+      continue;
+    Jalr:
+      if (run.a() + run.immediate() == 0) return run.stop(Stop::Returned);
+      run.jump_to((run.a() + run.immediate()) & ~1U);
+      if (!run.in_time()) return run.stop(Stop::OutOfTime);
+      continue;
+    Beq: if (!run.branch(run.a() == run.b())) return run.stop(Stop::OutOfTime); continue;
+    Bne: if (!run.branch(run.a() != run.b())) return run.stop(Stop::OutOfTime); continue;
+    Blt: if (!run.branch(run.signed_a() < run.signed_b())) return run.stop(Stop::OutOfTime); continue;
+    Bge: if (!run.branch(run.signed_a() >= run.signed_b())) return run.stop(Stop::OutOfTime); continue;
+    Bltu: if (!run.branch(run.a() < run.b())) return run.stop(Stop::OutOfTime); continue;
+    Bgeu: if (!run.branch(run.a() >= run.b())) return run.stop(Stop::OutOfTime); continue;
+    Lb: if (!run.load<std::int8_t>()) return Stop::Blocked; continue;
+    Lh: if (!run.load<std::int16_t>()) return Stop::Blocked; continue;
+    Lw: if (!run.load<std::uint32_t>()) return Stop::Blocked; continue;
+    Lbu: if (!run.load<std::uint8_t>()) return Stop::Blocked; continue;
+    Lhu: if (!run.load<std::uint16_t>()) return Stop::Blocked; continue;
+    Sb: if (!run.store<std::uint8_t>()) return Stop::Blocked; continue;
+    Sh: if (!run.store<std::uint16_t>()) return Stop::Blocked; continue;
+    Sw: if (!run.store<std::uint32_t>()) return Stop::Blocked; continue;
+    Addi: run.retire(run.a() + run.immediate()); continue;
+    Slti: run.retire(run.signed_a() < run.at_->immediate); continue;
+    Sltiu: run.retire(run.a() < run.immediate()); continue;
+    Xori: run.retire(run.a() ^ run.immediate()); continue;
+    Ori: run.retire(run.a() | run.immediate()); continue;
+    Andi: run.retire(run.a() & run.immediate()); continue;
+    Slli: run.retire(run.a() << run.immediate()); continue;
+    Srli: run.retire(run.a() >> run.immediate()); continue;
+    Srai: run.retire(run.signed_a() >> run.immediate()); continue;
+    Add: run.retire(run.a() + run.b()); continue;
+    Sub: run.retire(run.a() - run.b()); continue;
+    Sll: run.retire(run.a() << run.b() % 32); continue;
+    Slt: run.retire(run.signed_a() < run.signed_b()); continue;
+    Sltu: run.retire(run.a() < run.b()); continue;
+    Xor: run.retire(run.a() ^ run.b()); continue;
+    Srl: run.retire(run.a() >> run.b() % 32); continue;
+    Sra: run.retire(run.signed_a() >> run.b() % 32); continue;
+    Or: run.retire(run.a() | run.b()); continue;
+    And: run.retire(run.a() & run.b()); continue;
+    Mul: run.retire(run.a() * run.b(), hart.costs->multiply_cycles); continue;
+    Mulh: run.retire(high_word(std::int64_t{run.signed_a()} * run.signed_b()), hart.costs->multiply_cycles); continue;
+    Mulhsu: run.retire(high_word(std::int64_t{run.signed_a()} * run.b()), hart.costs->multiply_cycles); continue;
+    Mulhu: run.retire(std::uint64_t{run.a()} * run.b() >> 32, hart.costs->multiply_cycles); continue;
+    Div: run.retire(quotient(run.signed_a(), run.signed_b()), run.divide_cycles()); continue;
+    Divu: run.retire(run.b() == 0 ? ~0U : run.a() / run.b(), run.divide_cycles()); continue;
+    Rem: run.retire(remainder(run.signed_a(), run.signed_b()), run.divide_cycles()); continue;
+    Remu: run.retire(run.b() == 0 ? run.a() : run.a() % run.b(), run.divide_cycles()); continue;
+    MoveStack: run.move_stack(); continue;
+    Illegal:
+      run.publish();
+      fault("illegal-instruction", "runs an instruction that is not RV32IM; the compiler puts one where code must not "
+            "be reached, such as after a null dereference or a missing return");
   }
+  // clang-format on
 }
 
-Hart::Stop Hart::run(Cycle limit) { return profile ? Run(*this, limit).loop<true>() : Run(*this, limit).loop<false>(); }
+Hart::Stop Hart::run(Cycle limit) { return profile ? Run::until<true>(*this, limit) : Run::until<false>(*this, limit); }
 
 }  // namespace tilesim
