@@ -5,8 +5,8 @@
 
 #include "models/interface/error.hpp"
 #include "sim/check/rules.hpp"
-#include "sim/ops/op_definition.hpp"
 #include "sim/runtime/process_pool.hpp"
+#include "sim/runtime/shape_rule.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,16 +20,6 @@ std::vector<std::int64_t> numbers_in(std::string_view text, char separator) {
     if (parsed.ec != std::errc{} || (at != end && *at != separator)) return {};
     if (at == end) return numbers;
   }
-}
-
-// An MLIR file does not misspell its dialect's names, so an unknown op or key is one that is not modelled.
-Shape shape_in_mlir(const Op& op, const InputSpecs& inputs) {
-  const auto definition = std::ranges::find(all_ops(), op.name, &OpDefinition::name);
-  if (definition == all_ops().end()) throw not_modelled("op '{}' is not modelled", op.name);
-  for (const auto& [key, value] : op.attributes.values()) {
-    if (std::ranges::count(definition->attributes, key) == 0) throw not_modelled("attribute '{}' is not modelled", key);
-  }
-  return infer_output(op, inputs).shape;
 }
 
 std::shared_ptr<Rules> rules_with(const std::vector<std::string>& levels) {

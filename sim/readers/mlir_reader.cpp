@@ -199,21 +199,23 @@ Workload workload_of(const File& file, const ReadOptions& options) {
 
 }  // namespace
 
-Workload read_mlir(const std::string& path, const ReadOptions& options) {
-  try {
-    const std::string text = read_text_file(path, kMaxMlirBytes);
-    ReadOptions bound = options;
-    bound.bindings = canonical_bindings(options.bindings, text);
-    Workload workload = workload_of(*parse(text, path), bound);
-    const auto is_idle = [](const Program& each) { return each.refusal && each.refusal->status() == Status::Skipped; };
-    if (std::ranges::all_of(workload, is_idle)) {
-      throw bad_input("there is nothing to run: no public function has a result; name a private one with --function");
-    }
-    if (workload.size() > 1) name_folders(workload);
-    return workload;
-  } catch (const Error& error) {
-    throw error.at({path});
+Workload translate_mlir(const File& file, const ReadOptions& options) {
+  Workload workload = workload_of(file, options);
+  const auto is_idle = [](const Program& each) { return each.refusal && each.refusal->status() == Status::Skipped; };
+  if (std::ranges::all_of(workload, is_idle)) {
+    throw bad_input("there is nothing to run: no public function has a result; name a private one with --function");
   }
+  if (workload.size() > 1) name_folders(workload);
+  return workload;
+}
+
+Workload read_mlir(const std::string& path, const ReadOptions& options) try {
+  const std::string text = read_text_file(path, kMaxMlirBytes);
+  ReadOptions bound = options;
+  bound.bindings = canonical_bindings(options.bindings, text);
+  return translate_mlir(*parse(text, path), bound);
+} catch (const Error& error) {
+  throw error.at({path});
 }
 
 }  // namespace tilesim

@@ -132,3 +132,9 @@ def test_without_the_parser_tilesim_says_what_to_install(tmp_path):
 def test_examples_verify(tmp_path, example):
     name, *options = example.split()
     assert all("verify" in step for step in run_file(tmp_path, ROOT / "programs" / name, *options).steps)
+
+
+@pytest.mark.parametrize("seed", sorted((ROOT / "tests/fuzz/seeds/mlir").iterdir()), ids=lambda path: path.stem)
+def test_the_fuzzer_s_seeds_verify(tmp_path, seed):
+    steps = run_file(tmp_path, seed, "--set=grid=2x2", status=3 if seed.stem == "sections" else 0).steps
+    assert any("verify" in step for step in steps)

@@ -1,12 +1,10 @@
 // What libFuzzer calls. TILESIM_FUZZ_TARGET names the target; tools/fuzz sets it.
-#include <algorithm>
-#include <array>
 #include <cstdlib>
 #include <map>
-#include <random>
 #include <string>
 
 #include "models/interface/error.hpp"
+#include "tests/fuzz/mutations.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace tilesim::fuzz {
@@ -15,9 +13,16 @@ namespace {
 using Target = void (*)(std::string_view);
 
 Target chosen_target() {
-  const std::map<std::string_view, Target> targets{
-      {"descriptor", descriptor}, {"config", config}, {"table", table},   {"npy", npy},    {"mtx", mtx},
-      {"noc_trace", noc_trace},   {"sweep", sweep},   {"report", report}, {"cores", cores}};
+  const std::map<std::string_view, Target> targets{{"descriptor", descriptor},
+                                                   {"config", config},
+                                                   {"table", table},
+                                                   {"mlir", mlir_text},
+                                                   {"npy", npy},
+                                                   {"mtx", mtx},
+                                                   {"noc_trace", noc_trace},
+                                                   {"sweep", sweep},
+                                                   {"report", report},
+                                                   {"cores", cores}};
   const char* name = std::getenv("TILESIM_FUZZ_TARGET");
   if (name && targets.contains(name)) return targets.at(name);
   for (const auto& [known, target] : targets) fmt::print("{}\n", known);
@@ -26,33 +31,10 @@ Target chosen_target() {
 
 Target target = nullptr;
 
-// Changing bytes at random seldom spells a number at which size arithmetic goes wrong.
-bool swap_a_number(std::string& text, std::minstd_rand& random) {
-  constexpr std::array kEdges{"0",
-                              "1",
-                              "-1",
-                              "2",
-                              "3",
-                              "31",
-                              "33",
-                              "255",
-                              "4096",
-                              "65536",
-                              "100000",
-                              "2147483647",
-                              "2147483648",
-                              "4294967296",
-                              "17592186044416",
-                              "9223372036854775807",
-                              "-9223372036854775808",
-                              "1e308",
-                              "0.01",
-                              "nan"};
-  constexpr std::string_view kDigits = "0123456789";
-  const std::size_t first = text.find_first_of(kDigits, random() % (text.size() + 1));
-  if (first == std::string::npos) return false;
-  text.replace(first, text.find_first_not_of(kDigits, first) - first, kEdges[random() % kEdges.size()]);
-  return true;
+// Returns false to leave the change to libFuzzer. Few of its own changes leave MLIR that parses.
+bool mutate(std::string& text, Random& random) {
+  if (target == mlir_text) return random() % 8 != 0 && mutate_mlir(text, random);
+  return random() % 2 == 0 && swap_a_number(text, random);
 }
 
 }  // namespace
@@ -76,10 +58,9 @@ int LLVMFuzzerTestOneInput(const char* data, std::size_t size) try {
 }
 
 std::size_t LLVMFuzzerCustomMutator(char* data, std::size_t size, std::size_t max_size, unsigned seed) {
-  std::minstd_rand random(seed);
+  tilesim::fuzz::Random random(seed);
   std::string text(data, size);
-  const bool swapped = random() % 2 == 0 && tilesim::fuzz::swap_a_number(text, random);
-  return swapped ? text.copy(data, max_size) : LLVMFuzzerMutate(data, size, max_size);
+  return tilesim::fuzz::mutate(text, random) ? text.copy(data, max_size) : LLVMFuzzerMutate(data, size, max_size);
 }
 }
 // NOLINTEND(readability-identifier-naming)

@@ -23,13 +23,6 @@ constexpr std::int64_t kMostElements = 1 << 16;
 constexpr Cycle kMostCycles = 200'000;
 constexpr int kMostRouters = 256;
 
-std::string saved_as(const std::string& name, std::string_view bytes) {
-  // Some file systems wait for the disk when a file is overwritten.
-  std::remove(name.c_str());
-  std::ofstream(name, std::ios::binary) << bytes;
-  return name;
-}
-
 // A user's kernel would spend its time in the compiler.
 bool needs_compiler(const Step& step) {
   const auto* program = std::get_if<KernelProgram>(&step.work);
@@ -48,15 +41,24 @@ bool is_quick(const Program& program, const ChipConfig& chip) {
          std::ranges::none_of(plan.tensors, is_large_and_sparse) && std::ranges::none_of(program.steps, needs_compiler);
 }
 
-void read_and_run(const std::string& path, Chip& chip) {
-  for (const Program& program : read_workload(path, {}, chip.config())) {
+void read_and_run(const std::string& path, Chip& chip) { run_if_quick(read_workload(path, {}, chip.config()), chip); }
+
+}  // namespace
+
+std::string saved_as(const std::string& name, std::string_view bytes) {
+  // Some file systems wait for the disk when a file is overwritten.
+  std::remove(name.c_str());
+  std::ofstream(name, std::ios::binary) << bytes;
+  return name;
+}
+
+void run_if_quick(const Workload& workload, Chip& chip) {
+  for (const Program& program : workload) {
     if (program.refusal || !is_quick(program, chip.config())) continue;
     dump_json(
         to_json(run_program(program, chip, {.timing_only = true, .max_cycles = kMostCycles}), chip.config(), false));
   }
 }
-
-}  // namespace
 
 Chip& small_chip() {
   static Chip chip(load_config(kDefaultPreset, {{"grid", "2x2"}, {"dram.banks", "2"}, {"dram.bank_bytes", "4194304"}}));

@@ -109,5 +109,7 @@ struct File {
 
 // Runs tilesim-mlir on the text; `path` only names it in errors. Throws if that executable is missing.
 std::unique_ptr<const File> parse(std::string_view text, const std::string& path);
+// The same, from what tilesim-mlir wrote.
+std::unique_ptr<const File> load_dump(std::string dump, const std::string& path);
 
 }  // namespace tilesim::mlir

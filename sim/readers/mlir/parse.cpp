@@ -137,9 +137,13 @@ class Loader {
 }  // namespace
 
 std::unique_ptr<const File> parse(std::string_view text, const std::string& path) {
+  return load_dump(run_parser(text, path), path);
+}
+
+std::unique_ptr<const File> load_dump(std::string dump, const std::string& path) {
   auto file = std::make_unique<File>();
   file->path = path;
-  file->dump = run_parser(text, path);
+  file->dump = std::move(dump);
   Loader(*file).load();
   return file;
 }

@@ -5,11 +5,14 @@ if(NOT EXISTS ${TILESIM_MLIR_ROOT}/include/mlir/IR/Operation.h OR NOT EXISTS ${T
   return()
 endif()
 
-add_executable(tilesim-mlir main.cpp dump.cpp source_text.cpp)
-target_include_directories(tilesim-mlir PRIVATE ${PROJECT_SOURCE_DIR})
-target_include_directories(tilesim-mlir SYSTEM PRIVATE ${TILESIM_MLIR_ROOT}/include)
-target_compile_definitions(tilesim-mlir PRIVATE NDEBUG)
+add_library(mlir_parser STATIC dump.cpp parser.cpp source_text.cpp)
+target_include_directories(mlir_parser PUBLIC ${PROJECT_SOURCE_DIR})
+target_include_directories(mlir_parser SYSTEM PUBLIC ${TILESIM_MLIR_ROOT}/include)
+target_compile_definitions(mlir_parser PUBLIC NDEBUG)
 # The time goes into the libraries; optimising their headers would double the build's.
-target_compile_options(tilesim-mlir PRIVATE -O0)
-target_link_libraries(tilesim-mlir PRIVATE ${TILESIM_MLIR_ROOT}/lib/libMLIR.so ${TILESIM_MLIR_ROOT}/lib/libLLVM.so)
+target_compile_options(mlir_parser PUBLIC -O0)
+target_link_libraries(mlir_parser PUBLIC ${TILESIM_MLIR_ROOT}/lib/libMLIR.so ${TILESIM_MLIR_ROOT}/lib/libLLVM.so)
+
+add_executable(tilesim-mlir main.cpp)
+target_link_libraries(tilesim-mlir PRIVATE mlir_parser)
 set_target_properties(tilesim-mlir PROPERTIES INSTALL_RPATH ${TILESIM_MLIR_ROOT}/lib)

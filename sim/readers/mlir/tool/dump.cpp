@@ -29,7 +29,9 @@ std::string text_of(Printable printable) {
   return text;
 }
 
-Json string_json(llvm::StringRef text) { return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text); }
+std::string valid_text(llvm::StringRef text) {
+  return llvm::json::isUTF8(text) ? text.str() : llvm::json::fixUTF8(text);
+}
 Json dictionary(Object entries) { return Object{{"dictionary", std::move(entries)}}; }
 Json float_json(double value) { return Object{{"float", std::bit_cast<std::int64_t>(value)}}; }
 std::int64_t size_json(std::int64_t size) { return mlir::ShapedType::isDynamic(size) ? -1 : size; }
@@ -107,7 +109,7 @@ class Dumper::Writer {
 
   void write_op(mlir::Operation* op) {
     json_.object([&] {
-      json_.attribute("name", string_json(op->getName().getStringRef()));
+      json_.attribute("name", valid_text(op->getName().getStringRef()));
       json_.attribute("line", facts_.line_of(op));
       facts_.annotate(op);
       json_.attribute("operands", list(op->getOperands(), [&](mlir::Value value) { return id_of(value); }));
@@ -156,7 +158,8 @@ class Dumper::Writer {
 
   Object entries_of(mlir::DictionaryAttr attributes) {
     Object entries;
-    for (const mlir::NamedAttribute entry : attributes) entries[entry.getName().str()] = json_of(entry.getValue());
+    for (const mlir::NamedAttribute entry : attributes)
+      entries[valid_text(entry.getName())] = json_of(entry.getValue());
     return entries;
   }
 
@@ -169,8 +172,8 @@ class Dumper::Writer {
 
   Object describe(mlir::Type type) {
     Object entries{{"kind", type.isIntOrIndexOrFloat() ? "scalar" : "other"},
-                   {"text", string_json(text_of(type))},
-                   {"element", string_json(text_of(mlir::getElementTypeOrSelf(type)))}};
+                   {"text", valid_text(text_of(type))},
+                   {"element", valid_text(text_of(mlir::getElementTypeOrSelf(type)))}};
     if (!llvm::isa<mlir::TensorType, mlir::BaseMemRefType>(type)) return entries;
     entries["kind"] = llvm::isa<mlir::TensorType>(type) ? "tensor" : "memref";
     const auto shaped = llvm::cast<mlir::ShapedType>(type);
@@ -194,8 +197,8 @@ class Dumper::Writer {
     if (llvm::isa<mlir::UnitAttr>(attribute)) return true;
     if (auto integer = dyn_cast<mlir::IntegerAttr>(attribute)) return integer_json(integer);
     if (auto number = dyn_cast<mlir::FloatAttr>(attribute)) return float_json(number.getValueAsDouble());
-    if (auto text = dyn_cast<mlir::StringAttr>(attribute)) return string_json(text.getValue());
-    if (auto symbol = dyn_cast<mlir::SymbolRefAttr>(attribute)) return string_json(symbol.getLeafReference());
+    if (auto text = dyn_cast<mlir::StringAttr>(attribute)) return valid_text(text.getValue());
+    if (auto symbol = dyn_cast<mlir::SymbolRefAttr>(attribute)) return valid_text(symbol.getLeafReference());
     if (auto type = dyn_cast<mlir::TypeAttr>(attribute)) return type_json(type.getValue());
     if (auto map = dyn_cast<mlir::AffineMapAttr>(attribute)) return map_json(map.getValue());
     if (auto entries = dyn_cast<mlir::DictionaryAttr>(attribute)) return dictionary(entries_of(entries));
@@ -208,7 +211,7 @@ class Dumper::Writer {
          {dense_array_json<std::int64_t>, dense_array_json<std::int32_t>, dense_array_json<float>}) {
       if (auto items = convert(attribute)) return *std::move(items);
     }
-    return string_json(expand_aliases(text_of(attribute)));
+    return valid_text(expand_aliases(text_of(attribute)));
   }
 
   Json encoding_json(sparse::SparseTensorEncodingAttr encoding) {

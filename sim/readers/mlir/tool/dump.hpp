@@ -1,4 +1,4 @@
-// Writes parsed IR as JSON that names no dialect. sim/readers/mlir/ir.cpp reads it back.
+// Writes parsed IR as JSON that names no dialect. sim/readers/mlir/parse.cpp reads it back.
 //
 //   op:        {name, line, operands: [id], results: [value], attributes: {name: attribute}, regions: [[block]]}
 //   block:     {arguments: [value], ops: [op]}
