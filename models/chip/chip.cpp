@@ -18,6 +18,7 @@ class Chip::Top : public sc_core::sc_module {
   Top(const sc_core::sc_module_name& name, ChipConfig own_config, const DramFactory& make_bank)
       : sc_module(name),
         config(std::move(own_config)),
+        has_users_banks(make_bank != nullptr),
         scheduler_("scheduler", config.clock_mhz),
         nocs_{Noc("noc0", config, 0, scheduler_.calendar()), Noc("noc1", config, 1, scheduler_.calendar())},
         state_{config, scheduler_.calendar(), {&nocs_[0], &nocs_[1]}} {
@@ -49,6 +50,8 @@ class Chip::Top : public sc_core::sc_module {
   }
 
   const ChipConfig config;
+  const bool has_users_banks;
+  std::vector<DeferredDram*> deferred;
   std::vector<std::unique_ptr<DramPort>> ports;
   std::unique_ptr<numerics::DatapathWorkers> workers;
 
@@ -77,8 +80,8 @@ class Chip::Top : public sc_core::sc_module {
       const std::string name = fmt::format("dram_{}", index);
       banks_.push_back(make_bank ? make_bank(name.c_str(), config, index)
                                  : std::make_unique<DramBank>(name.c_str(), config.dram));
-      DramPort& port =
-          *ports.emplace_back(std::make_unique<DramPort>((name + "_port").c_str(), config, scheduler_, router));
+      DramPort& port = *ports.emplace_back(
+          std::make_unique<DramPort>((name + "_port").c_str(), config, scheduler_, index, deferred));
       port.socket.bind(banks_.back()->target());
       attach(port);
       state_.bank_nodes[1].push_back(abi::noc_node(router.x, router.y));
@@ -153,6 +156,9 @@ Chip::~Chip() = default;
 const ChipConfig& Chip::config() const { return top_->config; }
 std::span<std::byte> Chip::l1(Coord core) const { return top_->core_at(core).memory; }
 std::span<std::byte> Chip::dram(int bank) const { return top_->ports.at(bank)->memory; }
+
+void Chip::defer(DeferredDram& range) { top_->has_users_banks ? range.store() : top_->deferred.push_back(&range); }
+void Chip::forget(const DeferredDram& range) { std::erase(top_->deferred, &range); }
 
 void Chip::set_worker_threads(int threads) {
   top_->workers = threads > 0 ? std::make_unique<numerics::DatapathWorkers>(threads) : nullptr;

@@ -10,6 +10,7 @@
 
 namespace tilesim {
 
+class DeferredDram;
 class DramModel;
 
 // Makes bank number `bank` as a SystemC module called `name`.
@@ -25,6 +26,9 @@ class Chip {
   // The host's way into the memories, between launches.
   std::span<std::byte> l1(Coord core) const;
   std::span<std::byte> dram(int bank) const;
+  // Until forget(), the range supplies its own bytes. A user's DRAM model may look at them, so it gets them at once.
+  void defer(DeferredDram& range);
+  void forget(const DeferredDram& range);
 
   // Host threads, beside the caller's, for the compute units' arithmetic. They change no bit and no cycle.
   void set_worker_threads(int threads);

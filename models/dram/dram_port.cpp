@@ -5,15 +5,17 @@
 
 namespace tilesim {
 
-DramPort::DramPort(const sc_core::sc_module_name& name, const ChipConfig& config, const Scheduler& scheduler,
-                   Coord place)
+DramPort::DramPort(const sc_core::sc_module_name& name, const ChipConfig& config, const Scheduler& scheduler, int bank,
+                   const std::vector<DeferredDram*>& deferred)
     : sc_module(name),
       scheduler_(scheduler),
+      bank_(bank),
+      deferred_(deferred),
       bank_bytes_(config.dram.bank_bytes),
       cycles_per_byte_(config.to_cycles(1 / config.dram.bank_gbps)),
       write_latency_(std::llround(config.to_cycles(config.dram.write_latency_ns))),
       buffered_cycles_(std::llround(static_cast<double>(config.dram.write_buffer_bytes) * cycles_per_byte_)) {
-  router = place;
+  router = config.floorplan.dram_banks[bank];
 }
 
 void DramPort::map_memory() {
@@ -53,6 +55,21 @@ NocNode::Intake DramPort::time_write(std::uint32_t address, std::uint32_t bytes,
   usage_.bytes_written += bytes;
   const Cycle stored = std::max(transport(tlm::TLM_WRITE_COMMAND, address, bytes, head), tail + write_latency_);
   return {std::max(tail, stored - write_latency_ - buffered_cycles_), stored};
+}
+
+DeferredDram* DramPort::lacking(std::uint32_t address, std::size_t bytes) const {
+  const auto found =
+      std::ranges::find_if(deferred_, [&](const DeferredDram* range) { return range->lacks(address, bytes); });
+  return found == deferred_.end() ? nullptr : *found;
+}
+
+void DramPort::settle(std::uint32_t address, std::uint32_t bytes) {
+  while (DeferredDram* range = lacking(address, bytes)) range->store();
+}
+
+void DramPort::fetch(std::uint32_t address, std::span<std::byte> target) {
+  DeferredDram* range = lacking(address, target.size());
+  if (!range || !range->supply(bank_, address, target)) NocNode::fetch(address, target);
 }
 
 }  // namespace tilesim

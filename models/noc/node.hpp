@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "models/interface/units.hpp"
@@ -27,6 +28,13 @@ class NocNode {
   // Called before the NoC touches the memory, and after it has changed some of it.
   virtual void settle(std::uint32_t /*address*/, std::uint32_t /*bytes*/) {}
   virtual void changed() {}
+  // Copies out the bytes of a read.
+  virtual void fetch(std::uint32_t address, std::span<std::byte> target) {
+    settle(address, target.size());
+    std::memmove(target.data(), &memory[address], target.size());
+  }
+  // False where fetch() would not look at the memory.
+  virtual bool holds(std::uint32_t /*address*/) const { return true; }
 
   std::span<std::byte> memory;
   Coord router;

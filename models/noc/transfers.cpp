@@ -10,13 +10,6 @@
 namespace tilesim {
 namespace {
 
-// Asks the host for the start of bytes that a read will want a few hundred simulated cycles from now.
-void prefetch(const std::byte* bytes, std::uint32_t count) {
-  constexpr std::uint32_t kLine = 64, kMostBytes = 1024;
-  for (std::uint32_t offset = 0; offset < std::min(count, kMostBytes); offset += kLine)
-    __builtin_prefetch(bytes + offset, 0, 2);
-}
-
 std::uint8_t unicast_class(const TransferInfo& info) {
   return (info.flags >> abi::kNocChannelShift) % Network::kUnicastClasses;
 }
@@ -60,7 +53,9 @@ void Transfers::issue(Transfer& transfer, Cycle time, std::uint32_t rank) {
   time += command_cycles_;
   switch (transfer.info.kind) {
     case TransferKind::Read:
-      if (transfer.moves_data) prefetch(&transfer.remote->memory[transfer.info.remote_address], transfer.info.bytes);
+      if (transfer.moves_data && transfer.remote->holds(transfer.info.remote_address)) {
+        calendar_.prefetcher.add(transfer.remote->memory.subspan(transfer.info.remote_address, transfer.info.bytes));
+      }
       if (transfer.request_may_queue) return then<&Transfers::start_read>(transfer, time, rank);
       return then<&Transfers::answer_read>(transfer,
                                            time + network_.latency(transfer.local->router, transfer.info.remote), rank);
@@ -98,6 +93,7 @@ void Transfers::load_payload(Transfer& transfer) {
   const auto source = transfer.local->memory.subspan(transfer.info.local_address, transfer.info.bytes);
   // Only a race could tell that DRAM gets its bytes early, and it saves a copy.
   if (transfer.remote && !transfer.remote->is_core) {
+    transfer.remote->settle(transfer.info.remote_address, transfer.info.bytes);
     stream_copy(source, &transfer.remote->memory[transfer.info.remote_address]);
   } else {
     transfer.payload.assign(source.begin(), source.end());
@@ -171,10 +167,8 @@ void Transfers::arrived(Packet& packet) {
     then<&Transfers::answer_read>(transfer, transfer.finished);
   } else if (info.kind == TransferKind::Read) {
     if (transfer.moves_data) {
-      transfer.remote->settle(info.remote_address, info.bytes);
       transfer.local->settle(info.local_address, info.bytes);
-      std::memmove(&transfer.local->memory[info.local_address], &transfer.remote->memory[info.remote_address],
-                   info.bytes);
+      transfer.remote->fetch(info.remote_address, transfer.local->memory.subspan(info.local_address, info.bytes));
     }
     report_landing(transfer, *transfer.remote, transfer.finished);
     complete(transfer, transfer.finished, 1);

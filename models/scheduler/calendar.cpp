@@ -44,6 +44,7 @@ bool Calendar::run_until(Cycle limit) {
     Event*& first = slots_[static_cast<std::size_t>(now_) % kSlots];
     while (Event* event = first) {
       first = event->next;
+      prefetcher.step();
       event->action(*event);
     }
     if (!step()) return false;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "models/interface/units.hpp"
+#include "models/scheduler/prefetcher.hpp"
 
 namespace tilesim {
 
@@ -43,6 +44,8 @@ class Calendar {
   bool run_until(Cycle limit);
   // Only when empty.
   void skip_to(Cycle time);
+
+  Prefetcher prefetcher;
 
  private:
   static constexpr Cycle kSlots = 4096;

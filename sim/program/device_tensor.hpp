@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -10,6 +11,7 @@
 
 namespace tilesim {
 
+class DeferredTiles;
 struct SparseTensor;
 
 struct DeviceTensor {
@@ -20,6 +22,8 @@ struct DeviceTensor {
   std::vector<std::byte*> host;  // the host's way in: that address in each bank
   // A sparse tensor has no pages of its own.
   std::shared_ptr<const SparseTensor> sparse;
+  // If set, the pages may still be empty: it must supply() or store() them first.
+  std::shared_ptr<DeferredTiles> deferred;
 
   std::byte* page(std::int64_t index) const {
     const PageLayout::Place place = layout.locate(index);

@@ -5,6 +5,7 @@
 #include "models/interface/error.hpp"
 #include "models/interface/simd.hpp"
 #include "sim/program/block_float_codec.hpp"
+#include "sim/program/deferred_tiles.hpp"
 #include "sim/program/sparse_tensor.hpp"
 #include "sim/program/value_codecs.hpp"
 
@@ -17,9 +18,14 @@ constexpr std::int64_t kWindowValues = 8192;
 
 using FloatCodec = IeeeCodec<float>;
 
+template <class Codec>
+auto* data_for(auto& values) {
+  return std::get<std::vector<typename Codec::Host>>(values).data();
+}
+
 // The part of a window that lies in one tile.
 struct TilePart {
-  std::byte* tile;
+  std::int64_t page;
   int first_row, rows, first_column, columns;
   std::int64_t offset;  // of its first value in the window
   std::int64_t stride;  // between the window's rows
@@ -36,13 +42,15 @@ struct RowPart {
 
 // Consecutive tiles lie in different banks, which defeats the host's own prefetching. GCC drops a call to
 // a function that only prefetches.
-[[gnu::always_inline]] inline void prefetch_rows(const DeviceTensor& tensor, std::int64_t page, int rows, int columns) {
+[[gnu::always_inline]] inline void prefetch_following(const DeviceTensor& tensor, const TilePart& part) {
   constexpr int kLine = 64;
+  const std::int64_t page = part.page + 1;
   if (page >= tensor.layout.pages()) return;
   const std::byte* tile = tensor.page(page);
   const std::int64_t face_bytes = tensor.layout.page_bytes / 4;
-  for (int face = 0; face<(rows > kFace ? 4 : 2); face += columns> kFace ? 1 : 2) {
-    const std::int64_t end = face_bytes * std::min(rows, kFace) / kFace;
+  const int faces = part.rows > kFace ? 4 : 2, step = part.columns > kFace ? 1 : 2;
+  const std::int64_t end = face_bytes * std::min(part.rows, kFace) / kFace;
+  for (int face = 0; face < faces; face += step) {
     for (std::int64_t offset = 0; offset < end; offset += kLine) __builtin_prefetch(tile + face * face_bytes + offset);
   }
 }
@@ -59,9 +67,8 @@ void for_each_tile_part(const DeviceTensor& tensor, const Window& window, const 
     for (std::int64_t across = 0; across < window.columns;) {
       const std::int64_t column = window.first_column + across;
       const int columns = std::min(kSide - column % kSide, window.columns - across);
-      prefetch_rows(tensor, first_page + column / kSide + 1, rows, columns);
-      visit(TilePart{tensor.page(first_page + column / kSide), static_cast<int>(row % kSide), rows,
-                     static_cast<int>(column % kSide), columns, done * window.columns + across, window.columns});
+      visit(TilePart{first_page + column / kSide, static_cast<int>(row % kSide), rows, static_cast<int>(column % kSide),
+                     columns, done * window.columns + across, window.columns});
       across += columns;
     }
     done += rows;
@@ -107,23 +114,50 @@ void for_each_value(const TilePart& part, const Move& move) {
 }
 
 template <class Codec>
-TILESIM_SIMD void decode_tile(const TilePart part, typename Codec::Host* values) {
-  const auto* stored = reinterpret_cast<const typename Codec::Stored*>(part.tile);
+TILESIM_SIMD void decode_values(const void* tile, const TilePart part, typename Codec::Host* values) {
+  const auto* stored = static_cast<const typename Codec::Stored*>(tile);
   for_each_value(part, [=](std::int64_t inside, std::int64_t at) { values[at] = Codec::decode(stored[inside]); });
 }
 
 template <class Codec>
-TILESIM_SIMD void encode_tile(const TilePart part, const typename Codec::Host* values, typename Codec::Stored padding) {
-  auto* stored = reinterpret_cast<typename Codec::Stored*>(part.tile);
-  if (!part.whole()) std::fill_n(stored, abi::kTileValues, padding);
+TILESIM_SIMD void encode_values(const typename Codec::Host* values, const TilePart part, Padding padding, void* tile) {
+  auto* stored = static_cast<typename Codec::Stored*>(tile);
+  if (!part.whole()) std::fill_n(stored, abi::kTileValues, padding == Padding::Poison ? Codec::kPoison : 0);
   for_each_value(part, [=](std::int64_t inside, std::int64_t at) { stored[inside] = Codec::encode(values[at]); });
 }
 
-template <class Codec>
-void read_pages(const DeviceTensor& tensor, const Window& window, typename Codec::Host* values) {
-  if (tensor.spec.layout == Layout::Tile) {
-    return for_each_tile_part(tensor, window, [&](const TilePart& part) { decode_tile<Codec>(part, values); });
+// Block floats pass through a tile of f32.
+void decode_tile(DType dtype, const std::byte* tile, const TilePart& part, HostValues& values) {
+  if (!is_block_float(dtype)) {
+    return with_codec(dtype, [&]<class Codec>(Codec) { decode_values<Codec>(tile, part, data_for<Codec>(values)); });
   }
+  alignas(64) std::array<float, abi::kTileValues> wide;
+  decode_block_float(dtype, tile, wide.data());
+  decode_values<FloatCodec>(wide.data(), part, data_for<FloatCodec>(values));
+}
+
+void encode_tile(DType dtype, const HostValues& values, const TilePart& part, Padding padding, std::byte* tile) {
+  if (!is_block_float(dtype)) {
+    return with_codec(dtype,
+                      [&]<class Codec>(Codec) { encode_values<Codec>(data_for<Codec>(values), part, padding, tile); });
+  }
+  alignas(64) std::array<float, abi::kTileValues> wide;
+  encode_values<FloatCodec>(data_for<FloatCodec>(values), part, Padding::Zero, wide.data());
+  encode_block_float(dtype, wide.data(), tile);
+  if (padding == Padding::Poison && !part.whole()) poison_block_float(dtype, tile, part.rows, part.columns);
+}
+
+void read_tiles(const DeviceTensor& tensor, const Window& window, HostValues& values) {
+  alignas(64) std::array<std::byte, abi::kTileValues * sizeof(double)> made;
+  for_each_tile_part(tensor, window, [&](const TilePart& part) {
+    const bool is_made = tensor.deferred && tensor.deferred->supply(tensor.layout, part.page, made.data());
+    if (!is_made) prefetch_following(tensor, part);
+    decode_tile(tensor.spec.dtype, is_made ? made.data() : tensor.page(part.page), part, values);
+  });
+}
+
+template <class Codec>
+void read_rows(const DeviceTensor& tensor, const Window& window, typename Codec::Host* values) {
   for_each_row_part(tensor, window, [&](const RowPart& part) {
     const auto* stored = reinterpret_cast<const typename Codec::Stored*>(part.page) + part.first;
     std::transform(stored, stored + part.count, values + part.offset, Codec::decode);
@@ -131,40 +165,14 @@ void read_pages(const DeviceTensor& tensor, const Window& window, typename Codec
 }
 
 template <class Codec>
-void write_pages(const DeviceTensor& tensor, const Window& window, const typename Codec::Host* values,
-                 Padding padding) {
+void write_rows(const DeviceTensor& tensor, const Window& window, const typename Codec::Host* values, Padding padding) {
   using Stored = typename Codec::Stored;
   const Stored filler = padding == Padding::Poison ? Codec::kPoison : 0;
-  if (tensor.spec.layout == Layout::Tile) {
-    return for_each_tile_part(tensor, window, [&](const TilePart& part) { encode_tile<Codec>(part, values, filler); });
-  }
   for_each_row_part(tensor, window, [&](const RowPart& part) {
     auto* page = reinterpret_cast<Stored*>(part.page);
     Stored* end =
         std::transform(values + part.offset, values + part.offset + part.count, page + part.first, Codec::encode);
     if (part.ends_page) std::fill(end, reinterpret_cast<Stored*>(part.page + tensor.layout.page_stride), filler);
-  });
-}
-
-// Block floats pass through a tile of f32.
-void read_block_floats(const DeviceTensor& tensor, const Window& window, float* values) {
-  alignas(64) std::array<float, abi::kTileValues> wide;
-  for_each_tile_part(tensor, window, [&](TilePart part) {
-    decode_block_float(tensor.spec.dtype, part.tile, wide.data());
-    part.tile = reinterpret_cast<std::byte*>(wide.data());
-    decode_tile<FloatCodec>(part, values);
-  });
-}
-
-void write_block_floats(const DeviceTensor& tensor, const Window& window, const float* values, Padding padding) {
-  alignas(64) std::array<float, abi::kTileValues> wide;
-  for_each_tile_part(tensor, window, [&](TilePart part) {
-    std::byte* tile = std::exchange(part.tile, reinterpret_cast<std::byte*>(wide.data()));
-    encode_tile<FloatCodec>(part, values, 0);
-    encode_block_float(tensor.spec.dtype, wide.data(), tile);
-    if (padding == Padding::Poison && !part.whole()) {
-      poison_block_float(tensor.spec.dtype, tile, part.rows, part.columns);
-    }
   });
 }
 
@@ -193,6 +201,23 @@ Window WindowGrid::operator[](std::int64_t index) const {
           std::min(width_, columns_ - column)};
 }
 
+Window window_of_tile(const DeviceTensor& tensor, std::int64_t page) {
+  const PageLayout& layout = tensor.layout;
+  const std::int64_t tiles_down = ceil_div(layout.matrix_rows, kSide), band = page / layout.page_columns;
+  const std::int64_t row = band % tiles_down * kSide, column = page % layout.page_columns * kSide;
+  return {band / tiles_down * layout.matrix_rows + row, std::min<std::int64_t>(kSide, layout.matrix_rows - row), column,
+          std::min<std::int64_t>(kSide, tensor.spec.columns() - column)};
+}
+
+void make_tile(DType dtype, const Window& window, const HostValues& values, std::byte* tile) {
+  const TilePart part{0, 0, static_cast<int>(window.rows), 0, static_cast<int>(window.columns), 0, window.columns};
+  encode_tile(dtype, values, part, Padding::Poison, tile);
+}
+
+void store_deferred(const DeviceTensor& tensor) {
+  if (tensor.deferred) tensor.deferred->store();
+}
+
 HostTensor read_tensor(const DeviceTensor& tensor) {
   HostTensor host{tensor.spec.shape, {}};
   read_window(tensor, all_of(tensor.spec), host.values);
@@ -202,9 +227,9 @@ HostTensor read_tensor(const DeviceTensor& tensor) {
 void read_window(const DeviceTensor& tensor, const Window& window, HostValues& values) {
   if (tensor.sparse) return read_window(tensor.sparse->entries, window, values);
   resize_values(values, tensor.spec.dtype, window.size());
-  if (is_block_float(tensor.spec.dtype)) return read_block_floats(tensor, window, hold<float>(values).data());
-  with_codec(tensor.spec.dtype,
-             [&]<class Codec>(Codec) { read_pages<Codec>(tensor, window, hold<typename Codec::Host>(values).data()); });
+  if (tensor.spec.layout == Layout::Tile) return read_tiles(tensor, window, values);
+  store_deferred(tensor);
+  with_codec(tensor.spec.dtype, [&]<class Codec>(Codec) { read_rows<Codec>(tensor, window, data_for<Codec>(values)); });
 }
 
 void write_tensor(const DeviceTensor& tensor, const HostValues& values, Padding padding) {
@@ -219,11 +244,13 @@ void write_tensor(const DeviceTensor& tensor, const HostValues& values, Padding 
 void write_window(const DeviceTensor& tensor, const Window& window, const HostValues& values, Padding padding) {
   HostValues scratch;
   const HostValues& held = as_kind_of(tensor.spec.dtype, values, scratch);
-  if (is_block_float(tensor.spec.dtype)) {
-    return write_block_floats(tensor, window, std::get<std::vector<float>>(held).data(), padding);
+  store_deferred(tensor);
+  if (tensor.spec.layout != Layout::Tile) {
+    return with_codec(tensor.spec.dtype,
+                      [&]<class Codec>(Codec) { write_rows<Codec>(tensor, window, data_for<Codec>(held), padding); });
   }
-  with_codec(tensor.spec.dtype, [&]<class Codec>(Codec) {
-    write_pages<Codec>(tensor, window, std::get<std::vector<typename Codec::Host>>(held).data(), padding);
+  for_each_tile_part(tensor, window, [&](const TilePart& part) {
+    encode_tile(tensor.spec.dtype, held, part, padding, tensor.page(part.page));
   });
 }
 
@@ -238,6 +265,7 @@ void fill_tensor(const DeviceTensor& tensor, Scalar value) {
 }
 
 void poison_tensor(const DeviceTensor& tensor) {
+  store_deferred(tensor);
   const DType dtype = tensor.spec.dtype;
   with_codec(dtype, [&]<class Codec>(Codec) {
     using Stored = typename Codec::Stored;

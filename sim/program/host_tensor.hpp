@@ -50,6 +50,13 @@ void write_tensor(const DeviceTensor& tensor, const HostValues& values, Padding 
 void write_window(const DeviceTensor& tensor, const Window& window, const HostValues& values,
                   Padding padding = Padding::Poison);
 
+// A tile apart from its tensor: the window that it holds, and its bytes from that window's values, padded with poison.
+// The values are of the kind that holds the dtype.
+Window window_of_tile(const DeviceTensor& tensor, std::int64_t page);
+void make_tile(DType dtype, const Window& window, const HostValues& values, std::byte* tile);
+// Before the tensor's pages are touched by any other means than these.
+void store_deferred(const DeviceTensor& tensor);
+
 void fill_tensor(const DeviceTensor& tensor, Scalar value);
 void poison_tensor(const DeviceTensor& tensor);
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "models/interface/simd.hpp"
+#include "sim/program/deferred_tiles.hpp"
 #include "sim/program/host_tensor.hpp"
 #include "sim/program/value_codecs.hpp"
 
@@ -73,10 +74,11 @@ struct WideFloat {
   std::uint32_t large_boost;  // added to the exponent of a quarter of them
 
   Float operator()(std::uint32_t bits) const {
-    const std::uint32_t form = bits >> 27 & 3, boost = (bits >> 29 & 3) == 0 ? large_boost : 0;
-    const std::uint32_t mantissa_mask = form == 0 ? 0x7f8000 : form == 1 ? 0x7ff000 : 0x7fffff;
-    const std::uint32_t exponent = 123 + (bits >> 23 & exponent_mask) + boost;
-    const Float value = float_of((bits & 0x3f) == 0 ? 0 : (bits & (kFloatSign | mantissa_mask)) | exponent << 23);
+    constexpr std::uint32_t kDroppedByForm = 0x00'00'0c'0f;  // bits of mantissa, a byte for each form
+    const std::uint32_t form = bits >> 27 & 3, dropped = kDroppedByForm >> 8 * form & 0xff;
+    const std::uint32_t least_exponent = (bits & 0x60000000) == 0 ? (123 + large_boost) << 23 : 123 << 23;
+    const std::uint32_t kept = (bits & (kFloatSign | exponent_mask << 23 | 0x7fffff)) >> dropped << dropped;
+    const Float value = float_of((bits & 0x3f) == 0 ? 0 : kept + least_exponent);
     if constexpr (std::is_same_v<Float, double>) return form == 3 ? value * (1 + bits * 0x1p-56) : value;
     return value;
   }
@@ -104,84 +106,117 @@ struct WideInteger {
   }
 };
 
+TILESIM_SIMD void make_noise(const Noise noise, const Window window, std::int64_t pitch, std::uint32_t* bits) {
+  const bool one_run = window.columns == pitch;
+  const std::int64_t rows = one_run ? 1 : window.rows;
+  const auto run = static_cast<std::uint32_t>(one_run ? window.size() : window.columns);
+  for (std::int64_t row = 0; row < rows; ++row, bits += run) {
+    const auto first = static_cast<std::uint32_t>((window.first_row + row) * pitch + window.first_column);
+    for (std::uint32_t i = 0; i < run; ++i) bits[i] = noise(first + i);
+  }
+}
+
 template <class T, class Distribution>
 struct Independent {
   using Value = T;
+  static constexpr bool kSharesNoise = false;
   Distribution draw;
-  Noise own;
 
-  T operator()(std::uint32_t index) const { return draw(own(index)); }
+  T operator()(std::uint32_t own, std::uint32_t /*shared*/) const { return draw(own); }
 };
 
 // A quarter are zero, and half come from the noise that all tensors share, now and then with one bit changed.
 template <class T, class Distribution>
 struct Correlated {
   using Value = T;
+  static constexpr bool kSharesNoise = true;
   Distribution draw;
-  Noise own, shared;
 
-  T operator()(std::uint32_t index) const {
-    const std::uint32_t bits = own(index), choice = bits >> 12 & 3;
-    const std::uint32_t nudge = (bits >> 14 & 7) == 0 ? 0x100 : 0;
-    const T value = draw(choice == 1 ? bits : shared(index) ^ nudge);
+  T operator()(std::uint32_t own, std::uint32_t shared) const {
+    const std::uint32_t choice = own >> 12 & 3, nudge = (own >> 14 & 7) == 0 ? 0x100 : 0;
+    const T value = draw(choice == 1 ? own : shared ^ nudge);
     return choice == 0 ? 0 : value;
   }
 };
 
 template <class Source>
-TILESIM_SIMD void draw_rows(const Source source, const Window window, std::int64_t pitch,
-                            typename Source::Value* values) {
-  const bool one_run = window.columns == pitch;
-  const std::int64_t rows = one_run ? 1 : window.rows;
-  const auto run = static_cast<std::uint32_t>(one_run ? window.size() : window.columns);
-  for (std::int64_t row = 0; row < rows; ++row, values += run) {
-    const auto first = static_cast<std::uint32_t>((window.first_row + row) * pitch + window.first_column);
-    for (std::uint32_t i = 0; i < run; ++i) values[i] = source(first + i);
-  }
+TILESIM_SIMD void shape_noise(const Source source, const std::uint32_t* own, const std::uint32_t* shared,
+                              std::int64_t count, typename Source::Value* values) {
+  for (std::int64_t i = 0; i < count; ++i) values[i] = source(own[i], shared[i]);
 }
 
+// Gives the values of any window, and perhaps some stale ones after them.
+using Drawer = std::function<void(const Window&, HostValues&)>;
+
+// Two short loops run half again as fast as one long chain of dependent steps.
 template <class Source>
-void fill_from(const DeviceTensor& tensor, const Source& source) {
-  const WindowGrid windows(tensor.spec, kWindowValues);
-  HostValues values = std::vector<typename Source::Value>(windows[0].size());
-  for (std::int64_t i = 0; i < windows.size(); ++i) {
-    const Window window = windows[i];
-    draw_rows(source, window, tensor.spec.columns(), hold<typename Source::Value>(values).data());
-    write_window(tensor, window, values);
-  }
+Drawer drawer_from(const Source& source, Noise own, Noise shared, std::int64_t pitch) {
+  return [=](const Window& window, HostValues& values) {
+    const std::int64_t count = window.size();
+    auto& held = hold<typename Source::Value>(values);
+    if (std::ssize(held) < count) held.resize(count);
+    thread_local std::vector<std::uint32_t> bits;
+    if (std::ssize(bits) < 2 * count) bits.resize(2 * count);
+    make_noise(own, window, pitch, bits.data());
+    if constexpr (Source::kSharesNoise) make_noise(shared, window, pitch, &bits[count]);
+    shape_noise(source, bits.data(), &bits[count], count, held.data());
+  };
 }
 
 template <class T, class Uniform, class Wide, class Close>
-void generate(const DeviceTensor& tensor, DataProfile::Kind kind, std::uint64_t seed, const Uniform& uniform,
-              const Wide& wide, const Close& close) {
+Drawer drawer_of(const DeviceTensor& tensor, DataProfile::Kind kind, std::uint64_t seed, const Uniform& uniform,
+                 const Wide& wide, const Close& close) {
   const Noise shared{mix(mix(seed))};
   Noise own = shared;
   for (const unsigned char letter : tensor.name) own.key = mix(own.key + letter);
   own.key = mix(own.key);
+  const std::int64_t pitch = tensor.spec.columns();
   switch (kind) {
     case DataProfile::Kind::Uniform:
-      return fill_from(tensor, Independent<T, Uniform>{uniform, own});
+      return drawer_from(Independent<T, Uniform>{uniform}, own, shared, pitch);
     case DataProfile::Kind::Wide:
-      return fill_from(tensor, Independent<T, Wide>{wide, own});
-    case DataProfile::Kind::Close:
-      return fill_from(tensor, Correlated<T, Close>{close, own, shared});
+      return drawer_from(Independent<T, Wide>{wide}, own, shared, pitch);
+    default:
+      return drawer_from(Correlated<T, Close>{close}, own, shared, pitch);
   }
 }
 
 template <class Float>
-void generate_floats(const DeviceTensor& tensor, const DataProfile& profile, std::uint64_t seed) {
+Drawer float_drawer(const DeviceTensor& tensor, const DataProfile& profile, std::uint64_t seed) {
   const UniformFloat<Float> uniform(profile);
-  generate<Float>(tensor, profile.kind, seed, uniform, wide_floats<Float>(tensor.spec.dtype), uniform);
+  return drawer_of<Float>(tensor, profile.kind, seed, uniform, wide_floats<Float>(tensor.spec.dtype), uniform);
+}
+
+Drawer drawer_for(const DeviceTensor& tensor, const DataProfile& profile, std::uint64_t seed) {
+  const DType dtype = tensor.spec.dtype;
+  if (dtype == DType::F64) return float_drawer<double>(tensor, profile, seed);
+  if (is_float(dtype)) return float_drawer<float>(tensor, profile, seed);
+  const WideInteger wide(dtype);
+  return drawer_of<std::int64_t>(tensor, profile.kind, seed, uniform_integers(profile, dtype), wide, wide);
 }
 
 }  // namespace
 
 void generate_tensor(const DeviceTensor& tensor, const DataProfile& profile, std::uint64_t seed) {
-  const DType dtype = tensor.spec.dtype;
-  if (dtype == DType::F64) return generate_floats<double>(tensor, profile, seed);
-  if (is_float(dtype)) return generate_floats<float>(tensor, profile, seed);
-  const WideInteger wide(dtype);
-  generate<std::int64_t>(tensor, profile.kind, seed, uniform_integers(profile, dtype), wide, wide);
+  const Drawer draw = drawer_for(tensor, profile, seed);
+  const WindowGrid windows(tensor.spec, kWindowValues);
+  HostValues values;
+  for (std::int64_t i = 0; i < windows.size(); ++i) {
+    draw(windows[i], values);
+    write_window(tensor, windows[i], values);
+  }
+}
+
+std::shared_ptr<DeferredTiles> deferred_tiles(const DeviceTensor& tensor, const DataProfile& profile,
+                                              std::uint64_t seed) {
+  if (tensor.spec.layout != Layout::Tile || tensor.spec.memory != Memory::Dram) return nullptr;
+  return std::make_shared<DeferredTiles>(
+      tensor, [tensor, draw = drawer_for(tensor, profile, seed)](std::int64_t page, std::byte* tile) {
+        thread_local HostValues values;
+        const Window window = window_of_tile(tensor, page);
+        draw(window, values);
+        make_tile(tensor.spec.dtype, window, values, tile);
+      });
 }
 
 }  // namespace tilesim

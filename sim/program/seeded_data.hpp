@@ -22,5 +22,8 @@ struct DataProfile {
 // Writes straight into the pages, with poison in the padding. The values depend on the seed, the tensor's name,
 // shape and dtype and the profile, and not on its layout or memory or on the host.
 void generate_tensor(const DeviceTensor& tensor, const DataProfile& profile, std::uint64_t seed);
+// The same bytes, made only as they are read. Null unless the tensor is tiled and in DRAM.
+std::shared_ptr<DeferredTiles> deferred_tiles(const DeviceTensor& tensor, const DataProfile& profile,
+                                              std::uint64_t seed);
 
 }  // namespace tilesim

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "models/interface/sparse_memory.hpp"
+#include "sim/program/deferred_tiles.hpp"
 
 namespace tilesim {
 namespace {
@@ -15,15 +16,20 @@ constexpr std::int64_t kKeptHostBytes = std::int64_t{96} << 20;
 }  // namespace
 
 struct DeviceMemory::Block {
-  Block(Allocator& allocator, std::int64_t address, std::int64_t bytes)
-      : allocator(allocator), address(address), bytes(bytes) {}
+  Block(Chip& chip, Allocator& allocator, std::int64_t address, std::int64_t bytes)
+      : chip(chip), allocator(allocator), address(address), bytes(bytes) {}
   Block(const Block&) = delete;
   Block& operator=(const Block&) = delete;
-  ~Block() { allocator.free(address, bytes); }
+  ~Block() {
+    if (deferred) chip.forget(*deferred);
+    allocator.free(address, bytes);
+  }
 
+  Chip& chip;
   Allocator& allocator;
   std::int64_t address;
   std::int64_t bytes;
+  std::shared_ptr<DeferredTiles> deferred;
 };
 
 struct DeviceMemory::Entry : DeviceTensor {
@@ -64,7 +70,7 @@ TensorHandle DeviceMemory::allocate(const std::string& name, const TensorSpec& s
         in_dram ? "use a smaller tensor, or raise dram.bank_bytes" : "put it in DRAM, or spread it over more cores");
   }
   if (in_dram) dram_high_water_ = std::max(dram_high_water_, *address + bytes);
-  return place(std::move(tensor), std::make_shared<Block>(allocator, *address, bytes));
+  return place(std::move(tensor), std::make_shared<Block>(chip_, allocator, *address, bytes));
 }
 
 TensorHandle DeviceMemory::view(const DeviceTensor& tensor, const std::string& name, const TensorSpec& spec) {
@@ -80,6 +86,7 @@ TensorHandle DeviceMemory::view(const DeviceTensor& tensor, const std::string& n
 
 TensorHandle DeviceMemory::place(DeviceTensor tensor, std::shared_ptr<Block> block, const DeviceTensor* base) {
   tensor.address = static_cast<std::uint32_t>(block->address);
+  tensor.deferred = block->deferred;
   for (int bank = 0; bank < tensor.layout.banks; ++bank) {
     const auto memory = tensor.spec.memory == Memory::Dram ? chip_.dram(bank) : chip_.l1(tensor.layout.cores[bank]);
     tensor.host.push_back(memory.data() + block->address);
@@ -91,6 +98,15 @@ TensorHandle DeviceMemory::place(DeviceTensor tensor, std::shared_ptr<Block> blo
   live_.push_back(entry.get());
   if (on_placed) on_placed(*entry, base);
   return entry;
+}
+
+void DeviceMemory::defer(const DeviceTensor& tensor, const std::shared_ptr<DeferredTiles>& tiles) {
+  const std::shared_ptr<Block>& block = static_cast<const Entry&>(tensor).block;
+  block->deferred = tiles;
+  for (Entry* entry : live_) {
+    if (entry->block == block) entry->deferred = tiles;
+  }
+  chip_.defer(*tiles);
 }
 
 const DeviceTensor& DeviceMemory::find(const std::string& name) const {

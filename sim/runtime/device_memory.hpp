@@ -31,6 +31,9 @@ class DeviceMemory {
   // The same bytes under another name and spec.
   TensorHandle view(const DeviceTensor& tensor, const std::string& name, const TensorSpec& spec);
 
+  // Gives a tensor and its views contents that are made as they are read.
+  void defer(const DeviceTensor& tensor, const std::shared_ptr<DeferredTiles>& tiles);
+
   // Views included.
   const DeviceTensor& find(const std::string& name) const;
   std::vector<const DeviceTensor*> live_tensors() const;
@@ -51,7 +54,7 @@ class DeviceMemory {
   Allocator dram_;
   Allocator l1_;
   std::int64_t dram_high_water_ = 0;
-  std::vector<const Entry*> live_;  // oldest first
+  std::vector<Entry*> live_;  // oldest first
 };
 
 }  // namespace tilesim

@@ -37,6 +37,7 @@ void record(StepReport& step, const Verdict& verdict, const std::string& tensor,
 // A tensor's contents, kept on the host.
 struct Snapshot {
   explicit Snapshot(const DeviceTensor& original) : tensor(original) {
+    store_deferred(original);
     for (std::byte*& bank : tensor.host) bank = banks.emplace_back(bank, bank + original.layout.bank_bytes()).data();
   }
   DeviceTensor tensor;
@@ -148,6 +149,8 @@ class Pass {
       write_entries(tensor, first_entries(planned, options_.seed));
     } else if (expect && !expects_of_itself) {
       poison_tensor(tensor);
+    } else if (const auto tiles = deferred_tiles(tensor, planned.profile, options_.seed)) {
+      memory_.defer(tensor, tiles);
     } else {
       generate_tensor(tensor, planned.profile, options_.seed);
     }

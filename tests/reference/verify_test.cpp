@@ -6,6 +6,7 @@
 #include <set>
 
 #include "models/interface/error.hpp"
+#include "sim/program/deferred_tiles.hpp"
 #include "sim/program/seeded_data.hpp"
 #include "sim/program/value_codecs.hpp"
 #include "sim/reference/comparison.hpp"
@@ -91,6 +92,24 @@ TEST(SeededData, DependsOnNeitherLayoutNorMemory) {
       generate_tensor(other, {DataProfile::Kind::Wide}, 7);
       EXPECT_EQ(values_of<double>(other), values_of<double>(tiles));
     }
+  }
+}
+
+TEST(SeededData, DeferredTilesAreTheStoredOnes) {
+  for (const DType dtype : {DType::Bf16, DType::Bfp8, DType::F64, DType::I8}) {
+    const Stored stored({{3, 45, 70}, dtype}), empty(stored.spec);
+    generate_tensor(stored, {DataProfile::Kind::Close}, 7);
+    const auto tiles = deferred_tiles(empty, {DataProfile::Kind::Close}, 7);
+    std::vector<std::byte> tile(stored.layout.page_bytes);
+    for (std::int64_t page = 0; page < stored.layout.pages(); ++page) {
+      const auto [bank, offset] = stored.layout.locate(page);
+      ASSERT_TRUE(tiles->supply(bank, offset, tile));
+      ASSERT_TRUE(std::equal(tile.begin(), tile.end(), stored.page(page))) << name_of(dtype) << " page " << page;
+    }
+    EXPECT_TRUE(tiles->lacks(0, 1));
+    EXPECT_FALSE(tiles->supply(0, 0, std::span(tile).first(32)));
+    EXPECT_FALSE(tiles->lacks(0, 1));
+    EXPECT_EQ(empty.memory, stored.memory);
   }
 }
 
