@@ -27,7 +27,8 @@ class Dram : public testing::Test {
   SimulationContext context;
   Scheduler scheduler{"scheduler", config.clock_mhz};
   DramBank bank{"bank", config.dram};
-  DramPort port{"port", config, scheduler, {0, 0}};
+  std::vector<DeferredDram*> deferred;
+  DramPort port{"port", config, scheduler, 0, deferred};
 };
 
 TEST_F(Dram, ReadsStreamAfterTheLatencyAndQueue) {
