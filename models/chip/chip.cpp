@@ -45,6 +45,7 @@ class Chip::Top : public sc_core::sc_module {
       throw;
     }
     scheduler_.run();
+    for (const auto& core : cores_) core->compute.datapath.flush();
     for (const auto& core : cores_) core->settle();
     return outcome_of(launch);
   }
@@ -95,7 +96,6 @@ class Chip::Top : public sc_core::sc_module {
     state_.epoch = scheduler_.begin_epoch();
     state_.deadline = state_.epoch + std::min(launch.max_cycles, kNever / 2);
     state_.observers = observers;
-    state_.workers = launch.move_data ? workers.get() : nullptr;
     state_.transfers_issued = 0;
     state_.items_printed = 0;
     state_.ending = Ending::Finished;
@@ -108,6 +108,18 @@ class Chip::Top : public sc_core::sc_module {
         if (image && !decoded_.contains(image)) decoded_.emplace(image, decode(image->code));
       }
     }
+    state_.workers = workers && launch.move_data && multiplies_tiles(launch) ? workers.get() : nullptr;
+  }
+
+  // Only that is handed to workers, and with them about, a hart's every access to L1 is slower.
+  bool multiplies_tiles(const Launch& launch) const {
+    return std::ranges::any_of(launch.kernels, [&](const KernelLaunch& kernel) {
+      const auto& image = kernel.images[static_cast<std::size_t>(Processor::Math)];
+      return image && std::ranges::any_of(decoded_.at(image), [](const Instruction& instruction) {
+               return instruction.opcode == Opcode::Trap &&
+                      instruction.immediate == static_cast<int>(abi::Trap::MathMatmul);
+             });
+    });
   }
 
   void load(const Launch& launch, const CoreLaunch& own) {

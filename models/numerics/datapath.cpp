@@ -121,6 +121,10 @@ void Datapath::submit(const Command& command) {
   state_->put_off(command);
 }
 
+void Datapath::flush() {
+  if (!state_->open_batch.empty()) state_->close_batch();
+}
+
 std::int64_t Datapath::misnormalised() const { return has_backlog_ ? 0 : state_->backlog.registers.misnormalised(); }
 
 void Datapath::finish_backlog() {

@@ -31,6 +31,8 @@ class Datapath {
   void start(const DatapathMode& mode, DatapathWorkers* workers);
   // Commands take effect in order. A combination that is not modelled throws, here or from finish().
   void submit(const Command& command);
+  // Lets the workers start on all that has been put off.
+  void flush();
   // To be called before anything else reads or writes this core's L1.
   void finish() {
     if (has_backlog_) finish_backlog();

@@ -7,11 +7,7 @@
 
 namespace tilesim {
 
-std::future<void> HostRun::follow(const Op& op, const TensorRefs& inputs, const TensorSpec& output) {
-  return std::async(policy_, [&] { compute(op, inputs, output); });
-}
-
-void HostRun::compute(const Op& op, const TensorRefs& inputs, const TensorSpec& output) {
+void HostRun::follow(const Op& op, const TensorRefs& inputs, const TensorSpec& output, int threads) {
   const auto is_computed = [&](const std::string& name) { return values_.contains(name); };
   if (find_op(op.name).keeps_values && std::ranges::none_of(op.inputs, is_computed)) return;
   Operands operands;
@@ -19,7 +15,7 @@ void HostRun::compute(const Op& op, const TensorRefs& inputs, const TensorSpec& 
     operands.push_back(is_computed(op.inputs[i]) ? Operand(inputs[i]->spec, values_[op.inputs[i]].values)
                                                  : Operand(*inputs[i]));
   }
-  HostValues values = evaluate_op(op, operands, output);
+  HostValues values = evaluate_op(op, operands, output, threads);
   if (value_bits(output.dtype) == 16 && is_float(output.dtype)) {
     auto& floats = std::get<std::vector<float>>(values);
     round_to_16_bits(output.dtype, floats, floats.data());

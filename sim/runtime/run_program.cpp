@@ -8,8 +8,8 @@
 #include "sim/readers/data_file.hpp"
 #include "sim/readers/npy.hpp"
 #include "sim/reference/verify.hpp"
-#include "sim/runtime/host_run.hpp"
 #include "sim/runtime/lower_op.hpp"
+#include "sim/runtime/op_verifier.hpp"
 #include "sim/runtime/plan.hpp"
 #include "sim/runtime/sparse_store.hpp"
 
@@ -27,23 +27,6 @@ TensorReport describe(const DeviceTensor& tensor) {
   return {tensor.name, tensor.spec, layout.page_rows, layout.page_columns, layout.pages() * layout.page_bytes};
 }
 
-void record(StepReport& step, const Verdict& verdict, const std::string& tensor, const SourceLine& where) {
-  const Agreement before = step.verify.value_or(Agreement{});
-  step.verify = {std::min(verdict.pcc, before.pcc), std::max(verdict.atol, before.atol), before.exact && verdict.exact};
-  if (!verdict.mismatch.empty())
-    step.fail(Status::Failed, workload_fault("'{}' is wrong: {}", tensor, verdict.mismatch).at(where).describe());
-}
-
-// A tensor's contents, kept on the host.
-struct Snapshot {
-  explicit Snapshot(const DeviceTensor& original) : tensor(original) {
-    store_deferred(original);
-    for (std::byte*& bank : tensor.host) bank = banks.emplace_back(bank, bank + original.layout.bank_bytes()).data();
-  }
-  DeviceTensor tensor;
-  std::vector<std::vector<std::byte>> banks;
-};
-
 // One pass over a program, in which the steps marked in `with_data` move data.
 class Pass {
  public:
@@ -53,7 +36,8 @@ class Pass {
         options_(options),
         with_data_(std::move(with_data)),
         memory_(chip),
-        launcher_(chip, memory_, options, report_.findings) {}
+        launcher_(chip, memory_, options, report_.findings),
+        verifier_(program, plan, options.jobs, report_.steps) {}
 
   ProgramReport run() {
     for (RunListener* listener : options_.listeners) listener->starting(program_);
@@ -76,6 +60,7 @@ class Pass {
       if (options_.progress)
         options_.progress(static_cast<double>(index_ + 1) / static_cast<double>(program_.steps.size()));
     }
+    verifier_.finish();
     if (program_.steps.empty()) save_untouched_results();
     return std::move(report_);
   }
@@ -99,15 +84,10 @@ class Pass {
       if (verifies()) check_expectation(name, report);
       if (!options_.timing_only) save(name);
     }
-    for (const std::string& name : planned.last_uses) {
-      tensors_.erase(name);
-      host_run_.forget(name);
-    }
+    for (const std::string& name : planned.last_uses) tensors_.erase(name);
   }
 
   bool verifies() const { return options_.verify && !options_.timing_only; }
-
-  bool follows_on_host() const { return verifies() && program_.is_function && program_.steps.size() > 1; }
 
   // A tensor takes its place at its first use.
   const DeviceTensor& place(const std::string& name) try {
@@ -180,8 +160,6 @@ class Pass {
     report.outputs.push_back(describe(output));
     if (const auto& count = find_op(op.name).multiply_adds)
       report.multiply_adds = count(op, planned.inputs, output.spec.shape);
-
-    std::future<void> on_host = follows_on_host() ? host_run_.follow(op, inputs, output.spec) : std::future<void>();
     for (const DeviceTensor* input : inputs) {
       if (input->sparse) report.multiply_adds *= input->sparse->entries.density();
     }
@@ -191,16 +169,11 @@ class Pass {
     } else {
       lower_op(op, inputs, output, with_data_[index_], launcher_, report);
     }
-    if (verifies())
-      record(report, verify_op(op, inputs, output, {.spoilt_values = report.misnormalised}, options_.jobs), op.output,
-             program_.steps[index_].where);
-    if (!on_host.valid()) return;
-    on_host.get();
-    if (std::ranges::count(*program_.results, op.output, &Result::tensor) > 0)
-      report.end_to_end = host_run_.agreement_with(output);
+    if (verifies()) verifier_.verify(index_, inputs, output);
   }
 
   void run_kernels(const KernelProgram& kernels, const PlannedStep& planned, StepReport& report) {
+    verifier_.finish();
     for (const std::string& name : planned.uses) use(name);
     report.engine = "kernels";
     for (const KernelSpec& kernel : kernels.kernels) {
@@ -219,6 +192,7 @@ class Pass {
   void check_expectation(const std::string& name, StepReport& report) {
     const TensorDeclaration& declaration = plan_.tensors.at(name).declaration;
     if (!declaration.expect) return;
+    verifier_.finish();
     const Expectation& expect = *declaration.expect;
     const Limits limits{expect.atol, expect.pcc, report.misnormalised};
     const DeviceTensor& tensor = use(name);
@@ -227,7 +201,7 @@ class Pass {
     TensorRefs inputs;
     for (const std::string& input : expect.op->inputs) {
       const auto first = first_contents_.find(input);
-      inputs.push_back(input == name && first != first_contents_.end() ? &first->second.tensor : &use(input));
+      inputs.push_back(input == name && first != first_contents_.end() ? &first->second : &use(input));
     }
     // How far a kernel's result may stray depends on how its compute units were set.
     Op op = *expect.op;
@@ -267,7 +241,7 @@ class Pass {
   ProgramReport report_;
   DeviceMemory memory_;
   Launcher launcher_;
-  HostRun host_run_{options_.jobs > 1};
+  OpVerifier verifier_;
   std::size_t index_ = 0;
   const ComputeConfig* last_compute_ = nullptr;
   std::map<std::string, TensorHandle> tensors_;
