@@ -22,8 +22,31 @@ void Bounds::check(const Spot& spot, MemoryId memory, ByteRange range, bool is_w
   const Allocation* meant = facts_.allocation_at(memory, origin);
   if (meant && meant->range.covers(range)) return;
   if (kSemaphoreArea.covers(range) || (!is_write && (kZeros.covers(range) || kArguments.covers(range)))) return;
-  // Past the end of L1 it is the model's fault to report.
+  if (range.begin >= abi::kLocalBase) {
+    return findings_.report(Rule::WildAccess, spot, [&] {
+      return fmt::format(
+          "{} is given {:#x}, the address of a variable; the NoC cannot reach private RAM, so use a circular buffer",
+          facts_.name_of_spot(spot), range.begin);
+    });
+  }
+  // The model reports what lies past the end of L1.
   if (std::cmp_less_equal(range.end, facts_.chip.l1.bytes)) report_l1(spot, memory, range, is_write, meant);
+}
+
+// A loop that keeps its stride and its pace across an allocation's end has overrun it; one that goes on to the next
+// buffer on purpose stops to look that up.
+void Bounds::check_departure(const Spot& spot, Walk& walk, const L1Access& access, std::uint64_t pause) {
+  constexpr std::uint64_t kUnownedStretch = 4096;  // is reported once
+  const MemoryId core = core_of(spot.hart);
+  const ByteRange range = extent_of(access);
+  const std::uint32_t stride = access.address - walk.address;
+  const bool runs_on = access.address > walk.address && (stride == walk.stride || stride == access.bytes) &&
+                       walk.pauses & pause && facts_.allocation_at(core, walk.within.begin);
+  check(spot, core, range, access.is_write, runs_on ? walk.within.begin : range.begin);
+  const Allocation* owner = facts_.allocation_at(core, range.begin);
+  const bool is_firmwares = std::cmp_less(range.begin, facts_.chip.l1.reserved_bytes);
+  walk.within = owner ? owner->range : is_firmwares ? range : ByteRange::of(range.begin, kUnownedStretch);
+  walk.pauses = 0;
 }
 
 void Bounds::report_l1(const Spot& spot, MemoryId core, ByteRange range, bool is_write, const Allocation* meant) {
@@ -47,6 +70,7 @@ void Bounds::report_l1(const Spot& spot, MemoryId core, ByteRange range, bool is
 
 void Bounds::check_dram(const Spot& spot, MemoryId bank, ByteRange range, bool is_write) {
   const Allocation* owner = facts_.allocation_at(bank, range.begin);
+  if (owner && range.end <= owner->filled_end) return;
   if (owner && owner->range.covers(range) && facts_.page_at(*owner->tensor, bank, range.end - 1)) return;
   findings_.report(Rule::OutsideTensor, spot, [&] {
     const std::string access = describe(spot, bank, range, is_write);

@@ -1,9 +1,9 @@
 // Circular buffers: the order that they give, and the rules of their counts and windows.
 #pragma once
 
-#include <deque>
 #include <memory>
 
+#include "sim/check/fifo.hpp"
 #include "sim/check/findings.hpp"
 #include "sim/check/ordering.hpp"
 
@@ -14,45 +14,54 @@ class BufferRules {
   // What one end of a buffer has done. Counts are of pages, from the start of the launch.
   struct Side {
     struct Handover {
-      std::int64_t total;
+      std::int64_t total = 0;
       VectorClock clock;
-      HartId hart;
+      HartId hart = 0;
+    };
+    struct Use {
+      Access last_pass, last_request;
     };
     std::int64_t passed = 0;     // pushed, or popped
     std::int64_t requested = 0;  // as far as any reserve, or wait, has reached
     std::int64_t assured = 0;    // the other side's total that those have shown
-    std::deque<Handover> handovers;
-    ByProcessor<Access> last_pass{}, last_request{};
+    Fifo<Handover> handovers;
     std::optional<Spot> latest;  // of any call
+    std::uint32_t users = 0;     // a bit for each processor
+    ByProcessor<Use> uses{};
+
+    // The one that took its total to `total`, if that has come.
+    const Handover* handover_reaching(std::int64_t total) const;
   };
   struct Buffer {
+    CbLaunch cb;
+    std::int64_t pages = 0;
+    bool is_backed = false;  // by a tensor
     Side producer, consumer;
   };
 
-  BufferRules(const LaunchFacts& facts, Ordering& ordering, Findings& findings)
-      : facts_(facts), ordering_(ordering), findings_(findings), buffers_(facts.cores() * abi::kCircularBuffers) {}
+  BufferRules(const LaunchFacts& facts, Ordering& ordering, Findings& findings);
 
   void begin_request(const Spot& spot, bool is_producer, std::uint32_t cb, std::uint32_t pages);
   void end_request(const Spot& spot, bool is_producer, std::uint32_t cb, std::uint32_t pages);
   // Before the pointer moves.
   void pass(const Spot& spot, const HartView& hart, bool is_producer, std::uint32_t cb, std::uint32_t pages);
-  // The unpacker or packer touches bytes through the buffer.
-  void check_window(const Spot& spot, const HartView& hart, std::uint32_t cb, ByteRange range);
+  // The unpacker or packer touches bytes through the buffer, whose pointer stands at `pointer`.
+  void check_window(const Spot& spot, const Buffer& buffer, std::uint64_t pointer, ByteRange range);
   void end_launch();
 
-  // Null if no kernel has used it.
-  const Buffer* find(MemoryId core, std::uint32_t cb) const {
-    return buffers_[core * abi::kCircularBuffers + cb].get();
+  // Null if the core lacks it.
+  Buffer* find(MemoryId core, std::uint32_t cb) const {
+    return cb < abi::kCircularBuffers ? buffers_[core * abi::kCircularBuffers + cb].get() : nullptr;
   }
 
  private:
-  Buffer& buffer(MemoryId core, std::uint32_t cb);
-  bool is_backed(MemoryId core, const CbLaunch& cb) const { return facts_.allocation_at(core, cb.address)->tensor; }
-  void check_straddle(const Spot& spot, const HartView& hart, bool is_producer, const CbLaunch& cb,
+  void check_straddle(const Spot& spot, const HartView& hart, bool is_producer, const Buffer& buffer,
                       std::uint32_t pages);
-  void check_count(const Spot& spot, bool is_producer, const CbLaunch& cb, std::uint32_t pages);
-  void note_wait(const Spot& spot, std::uint32_t cb, Side& consumer);
-  void check_alone(const Spot& spot, std::uint32_t cb, const ByProcessor<Access>& others);
+  void check_count(const Spot& spot, bool is_producer, const Buffer& buffer, std::uint32_t pages);
+  void note_wait(const Spot& spot, Buffer& buffer);
+  // Notes the hart as a user of the side, and returns whether there are others.
+  static bool joins_others(const Spot& spot, Side& side);
+  void check_alone(const Spot& spot, std::uint32_t cb, const Side& side, Access Side::Use::* call);
 
   const LaunchFacts& facts_;
   Ordering& ordering_;
@@ -60,7 +69,10 @@ class BufferRules {
   std::vector<std::unique_ptr<Buffer>> buffers_;
 };
 
-// Where a hart's own pointer into a buffer stands, in bytes.
-std::uint64_t cb_pointer(const HartView& hart, std::uint32_t cb, bool is_producer);
+// Where a compute hart's own pointer into a buffer stands, in bytes.
+inline std::uint64_t cb_pointer(const HartView& hart, std::uint32_t cb, bool is_producer) {
+  const abi::CbInterface& own = hart.firmware().cbs[cb];
+  return std::uint64_t{is_producer ? own.fifo_wr_ptr : own.fifo_rd_ptr} * abi::kL1Alignment;
+}
 
 }  // namespace tilesim

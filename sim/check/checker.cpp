@@ -1,6 +1,7 @@
 #include "sim/check/checker.hpp"
 
 #include <algorithm>
+#include <deque>
 
 #include "sim/check/buffer_rules.hpp"
 #include "sim/check/compute_rules.hpp"
@@ -90,7 +91,7 @@ class RuleChecker final : public Checker {
       case Trap::SemaphoreWait:
         return memory_.word(core_of(spot.hart), arguments[0]).end_wait(spot, arguments[1], arguments[2] != 0);
       case Trap::SemaphoreSet:
-        return memory_.set_word(spot, arguments[0]);
+        return memory_.set_word(spot, ByteRange::of(arguments[0], sizeof(std::uint32_t)));
       case Trap::MailboxSend:
         return mail_[{spot.hart, static_cast<Processor>(arguments[0])}].push_back(ordering_.hand_over(spot));
       case Trap::MailboxRead:
@@ -107,12 +108,15 @@ class RuleChecker final : public Checker {
     const MemoryId core = core_of(spot.hart);
     const std::uint32_t cb = buffer_of_access(own.call, own.tiles_touched++);
     const ByteRange range = extent_of(access);
-    buffers_.check_window(spot, hart, cb, range);
-    memory_.bounds.check(spot, core, range, access.is_write, cb_pointer(hart, cb, access.is_write));
+    const BufferRules::Buffer& buffer = *buffers_.find(core, cb);
+    const std::uint64_t pointer = cb_pointer(hart, cb, access.is_write);
+    buffers_.check_window(spot, buffer, pointer, range);
+    if (!ByteRange::of(buffer.cb.address, buffer.cb.bytes).covers(range))
+      memory_.bounds.check(spot, core, range, access.is_write, pointer);
     memory_.unit_access(spot, access);
     // After a missing reconfiguration the unit covers other bytes than a tile of this format, but that is an error
     // anyway.
-    const DataFormat format = facts_.cb(core, cb)->format;
+    const DataFormat format = buffer.cb.format;
     UndefinedTiles& tiles = computes_[core]->tiles;
     access.is_write ? tiles.pack(spot, own.call, access, format) : tiles.unpack(spot, own.call, access, format);
   }
@@ -178,7 +182,7 @@ class RuleChecker final : public Checker {
     std::vector<MemoryId>& targets = harts_[spot.hart].targets;
     targets.clear();
     if (request.trap == Trap::NocMulticast) {
-      targets = facts_.receivers(core, request.remote, request.remote_end, request.flags);
+      facts_.add_receivers(core, request.remote, request.remote_end, request.flags, targets);
     } else if (const std::optional<MemoryId> target = facts_.memory_at(request.remote)) {
       targets.push_back(*target);
     }

@@ -31,9 +31,11 @@ std::uint32_t tile_bits(std::uint32_t first, std::uint64_t count) {
 }  // namespace
 
 ComputeRules::ComputeRules(const LaunchFacts& facts, Ordering& ordering, Findings& findings, MemoryId core)
-    : facts_(facts), ordering_(ordering), findings_(findings), core_(core) {
+    : facts_(facts), ordering_(ordering), findings_(findings) {
   const ComputeConfig& config = facts.kernel(hart_on(core, Processor::Math)).compute;
   dst_capacity_ = facts.chip.dst_capacity(config.fp32_dest_acc_en, config.dst_full_sync_en);
+  formats_.fill(DataFormat::Invalid);
+  for (const CbLaunch& cb : facts.core(core)->cbs) formats_[cb.index] = cb.format;
 }
 
 void ComputeRules::called(const Spot& spot, const TrapCall& call) {
@@ -42,10 +44,10 @@ void ComputeRules::called(const Spot& spot, const TrapCall& call) {
     case Trap::Init:
       return init(spot, static_cast<ComputeOp>(arguments[0]), arguments[1] != 0, arguments[2]);
     case Trap::UnpackFormat:
-      sources_[arguments[0] != 0] = latch(spot, arguments[1]);
+      sources_[arguments[0] != 0] = {format_of(arguments[1]), spot};
       return;
     case Trap::PackFormat:
-      packer_ = latch(spot, arguments[0]);
+      packer_ = {format_of(arguments[0]), spot};
       return;
     case Trap::PackReduceMask:
       pack_mask_ =
@@ -82,12 +84,12 @@ void ComputeRules::called(const Spot& spot, const TrapCall& call) {
 
 void ComputeRules::returned(const Spot& spot, const TrapCall& call) {
   if (call.trap >= Trap::UnpackCopy && call.trap <= Trap::UnpackReduce) {
-    operands_.push_back(ordering_.clock(spot.hart));
+    operands_.emplace_back() = ordering_.clock(spot.hart);
   } else if (call.trap >= Trap::MathCopy && call.trap <= Trap::MathReduce) {
     ordering_.acquire(spot.hart, operands_.front());
     operands_.pop_front();
   } else if (call.trap == Trap::DstCommit) {
-    commits_.push_back({spot, ordering_.clock(spot.hart), std::exchange(unreduced_, 0)});
+    commits_.emplace_back() = {spot, ordering_.clock(spot.hart), std::exchange(unreduced_, 0)};
   } else if (call.trap == Trap::DstWait) {
     ordering_.acquire(spot.hart, commits_.front().clock);
   } else if (call.trap == Trap::DstRelease) {
@@ -129,11 +131,6 @@ void ComputeRules::full_init(const Spot& spot, bool is_startup) {
   findings_.report(is_startup ? Rule::StartupRepeated : Rule::FullInit, spot, [&] {
     return fmt::format("{} reprograms all three units after they have started work", facts_.name_of_spot(spot));
   });
-}
-
-ComputeRules::Latch ComputeRules::latch(const Spot& spot, std::uint32_t index) const {
-  const CbLaunch* cb = facts_.cb(core_, index);
-  return {cb ? cb->format : DataFormat::Invalid, spot};
 }
 
 void ComputeRules::check_unpack(const Spot& spot, const TrapCall& call) {
@@ -226,12 +223,12 @@ void ComputeRules::report_missing_uninit(const Spot& spot, const Spot& init) {
 }
 
 void ComputeRules::check_format(const Spot& spot, const Latch& latch, std::uint32_t index, const char* unit) {
-  const CbLaunch* cb = facts_.cb(core_, index);
-  if (!cb || cb->format == latch.format || latch.format == DataFormat::Invalid) return;
+  const DataFormat format = format_of(index);
+  if (format == latch.format || format == DataFormat::Invalid || latch.format == DataFormat::Invalid) return;
   findings_.report(Rule::WrongFormat, spot,
                    [&] {
                      return fmt::format("{} uses CB {}, which holds {}, but {} set the {} to {}",
-                                        facts_.name_of_spot(spot), index, name_of(cb->format),
+                                        facts_.name_of_spot(spot), index, name_of(format),
                                         facts_.name_of_spot(latch.spot), unit, name_of(latch.format));
                    },
                    {latch.spot});

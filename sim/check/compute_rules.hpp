@@ -1,8 +1,7 @@
 // One core's compute kernel: inits, formats, the Dst handshake, and the order from unpack through math to pack.
 #pragma once
 
-#include <deque>
-
+#include "sim/check/fifo.hpp"
 #include "sim/check/findings.hpp"
 #include "sim/check/ordering.hpp"
 
@@ -31,12 +30,12 @@ class ComputeRules {
   struct Commit {
     Spot spot;
     VectorClock clock;
-    std::uint32_t unreduced;  // a bit for each Dst tile that holds something else than a reduction
+    std::uint32_t unreduced = 0;  // a bit for each Dst tile that holds something else than a reduction
   };
 
   void init(const Spot& spot, abi::ComputeOp op, bool is_full, std::uint32_t detail);
   void full_init(const Spot& spot, bool is_startup);
-  Latch latch(const Spot& spot, std::uint32_t cb) const;
+  DataFormat format_of(std::uint32_t cb) const { return cb < formats_.size() ? formats_[cb] : DataFormat::Invalid; }
   void check_unpack(const Spot& spot, const TrapCall& call);
   void check_math(const Spot& spot, const TrapCall& call);
   void check_sfpu(const Spot& spot, const TrapCall& call);
@@ -52,8 +51,8 @@ class ComputeRules {
   const LaunchFacts& facts_;
   Ordering& ordering_;
   Findings& findings_;
-  MemoryId core_;
   std::uint32_t dst_capacity_;
+  std::array<DataFormat, abi::kCircularBuffers> formats_{};
 
   Setup unpack_, math_, pack_;
   std::optional<Spot> unpack_leftover_;  // a tilize or untilize init that the next init found still in force
@@ -66,8 +65,8 @@ class ComputeRules {
 
   std::optional<Spot> acquired_, waited_;
   std::uint32_t unreduced_ = 0;
-  std::deque<VectorClock> operands_;
-  std::deque<Commit> commits_;
+  Fifo<VectorClock> operands_;
+  Fifo<Commit> commits_;
 };
 
 }  // namespace tilesim

@@ -11,7 +11,7 @@ Finding::Place place_of(const LaunchFacts& facts, const Spot& spot) {
 void Findings::report(Rule rule, const Spot& spot, const std::function<std::string()>& describe,
                       std::initializer_list<Spot> related) {
   const RuleInfo& info = rules_[rule];
-  if (!info.severity || !seen_.emplace(rule, spot.hart, spot.pc).second) return;
+  if (!info.severity || !seen_.emplace(rule, spot.hart, spot.pc, spot.return_address).second) return;
   const Finding::Place place = place_of(facts_, spot);
   const auto [entry, is_new] = by_line_.try_emplace({rule, place.where.file, place.where.line}, findings_.size());
   if (is_new) {

@@ -26,8 +26,8 @@ class Findings {
   const LaunchFacts& facts_;
   const Rules& rules_;
   std::vector<Finding> findings_;
-  std::vector<std::set<MemoryId>> cores_;  // of each finding
-  std::set<std::tuple<Rule, HartId, std::uint32_t>> seen_;
+  std::vector<std::set<MemoryId>> cores_;                                  // of each finding
+  std::set<std::tuple<Rule, HartId, std::uint32_t, std::uint32_t>> seen_;  // a rule and a spot
   std::map<std::tuple<Rule, std::string, int>, std::size_t> by_line_;
 };
 

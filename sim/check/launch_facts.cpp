@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "sim/check/spin_loops.hpp"
+#include "sim/check/code_paths.hpp"
 
 namespace tilesim {
 namespace {
@@ -35,7 +35,8 @@ LaunchFacts::LaunchFacts(const Launch& launch, const ChipConfig& chip, const std
     : launch(launch),
       chip(chip),
       columns_(chip.floorplan.tensix_x.size()),
-      cores_(columns_ * chip.floorplan.tensix_y.size()),
+      core_count_(columns_ * chip.floorplan.tensix_y.size()),
+      cores_(core_count_),
       placements_(harts()),
       memories_by_router_(chip.floorplan.routers.x * chip.floorplan.routers.y),
       locator_(std::move(locator)) {
@@ -46,12 +47,15 @@ LaunchFacts::LaunchFacts(const Launch& launch, const ChipConfig& chip, const std
   }
   std::vector<Allocation> l1_tensors;
   for (const DeviceTensor* tensor : tensors) {
-    const Allocation allocation{ByteRange::of(tensor->address, tensor->layout.bank_bytes()), tensor};
+    const PageLayout& layout = tensor->layout;
+    Allocation allocation{ByteRange::of(tensor->address, layout.bank_bytes()), tensor};
+    allocation.filled_end = tensor->address + layout.pages() / layout.banks * layout.page_stride;
     if (allocation.range.size() != 0)
       (tensor->spec.memory == Memory::Dram ? dram_tensors_ : l1_tensors).push_back(allocation);
   }
   put_in_order(dram_tensors_);
   put_in_order(l1_tensors);
+  l1_tensors_begin_ = l1_tensors.empty() ? chip.l1.bytes : l1_tensors.front().range.begin;
   for (Core& core : cores_) core.allocations = l1_tensors;
   for (const CoreLaunch& core : launch.cores) add_core(core);
 }
@@ -72,31 +76,17 @@ void LaunchFacts::add_core(const CoreLaunch& core) {
   }
 }
 
-std::optional<MemoryId> LaunchFacts::memory_at(Coord router) const {
-  const Coord size = chip.floorplan.routers;
-  if (router.x >= size.x || router.y >= size.y) return std::nullopt;
-  return memories_by_router_[router.y * size.x + router.x];
-}
-
-std::vector<MemoryId> LaunchFacts::receivers(MemoryId sender, Coord corner, Coord other_corner,
-                                             std::uint32_t flags) const {
+void LaunchFacts::add_receivers(MemoryId sender, Coord corner, Coord other_corner, std::uint32_t flags,
+                                std::vector<MemoryId>& receivers) const {
   const Floorplan& plan = chip.floorplan;
-  std::vector<MemoryId> found;
   for (int y = 0; y < std::ssize(plan.tensix_y); ++y) {
     if (!is_between(plan.tensix_y[y], corner.y, other_corner.y)) continue;
     for (int x = 0; x < std::ssize(plan.tensix_x); ++x) {
       const MemoryId core = core_at({x, y});
       if (is_between(plan.tensix_x[x], corner.x, other_corner.x) && (core != sender || flags & abi::kNocLoopback))
-        found.push_back(core);
+        receivers.push_back(core);
     }
   }
-  return found;
-}
-
-const Allocation* LaunchFacts::allocation_at(MemoryId memory, std::uint64_t address) const {
-  const std::vector<Allocation>& all = allocations(memory);
-  const auto after = std::ranges::upper_bound(all, address, {}, [](const Allocation& one) { return one.range.begin; });
-  return after != all.begin() && after[-1].range.contains(address) ? &after[-1] : nullptr;
 }
 
 std::optional<std::int64_t> LaunchFacts::page_at(const DeviceTensor& tensor, MemoryId memory,
@@ -128,8 +118,7 @@ CallSite LaunchFacts::locate(const Spot& spot) const {
   const std::uint32_t call = spot.return_address - sizeof(std::uint32_t);
   if (has_line(call)) return at(call);
   // A kernel's last call may be a jump, which leaves no return address.
-  const std::vector<std::uint32_t> jumps =
-      tail_calls_to(kernel(spot.hart).images[static_cast<std::size_t>(site.processor)]->code, spot.pc, has_line);
+  const std::vector<std::uint32_t> jumps = tail_calls_to(code(spot.hart), spot.pc, has_line);
   return at(jumps.size() == 1 ? jumps[0] : spot.pc);
 }
 

@@ -1,6 +1,7 @@
 // What is known of a launch before it runs, and how its processors and memories are numbered and named.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -30,6 +31,7 @@ struct ByteRange {
   bool contains(std::uint64_t address) const { return begin <= address && address < end; }
   bool covers(const ByteRange& other) const { return begin <= other.begin && other.end <= end; }
   bool overlaps(const ByteRange& other) const { return begin < other.end && other.begin < end; }
+  bool operator==(const ByteRange&) const = default;
 };
 
 // From the first byte to the last, with the gaps between rows.
@@ -45,6 +47,8 @@ struct Spot {
   HartId hart = 0;
   std::uint32_t pc = 0;
   std::uint32_t return_address = 0;  // leads out of memcpy and its kin, which have no lines
+
+  bool operator==(const Spot&) const = default;
 };
 
 struct CallSite {
@@ -57,6 +61,7 @@ struct Allocation {
   ByteRange range;
   const DeviceTensor* tensor = nullptr;
   std::uint32_t cb = 0;
+  std::uint64_t filled_end = 0;  // of a tensor in DRAM: every bank has pages up to here
 
   std::string name() const;
 };
@@ -71,7 +76,7 @@ class LaunchFacts {
   const Launch& launch;
   const ChipConfig& chip;
 
-  std::uint32_t cores() const { return cores_.size(); }
+  std::uint32_t cores() const { return core_count_; }
   std::uint32_t harts() const { return cores() * abi::kProcessors; }
   std::uint32_t memories() const { return cores() + chip.dram.banks; }
   bool is_dram(MemoryId memory) const { return memory >= cores(); }
@@ -79,10 +84,18 @@ class LaunchFacts {
   MemoryId core_at(Coord core) const { return core.y * columns_ + core.x; }
   Coord coord_of(MemoryId core) const { return {static_cast<int>(core % columns_), static_cast<int>(core / columns_)}; }
   HartId hart_of(const Site& site) const { return hart_on(core_at(site.core), site.processor); }
-  Spot spot_of(const HartView& hart) const { return {hart_of(hart.site), hart.site.pc, hart.registers[1]}; }
-  std::optional<MemoryId> memory_at(Coord router) const;
+  Spot spot_of(const HartView& hart) const {
+    // Compilers also keep data in that register.
+    const std::uint32_t link = hart.registers[1];
+    return {hart_of(hart.site), hart.site.pc, link >> 24 == abi::kCodeBase >> 24 ? link : 0};
+  }
+  std::optional<MemoryId> memory_at(Coord router) const {
+    const Coord size = chip.floorplan.routers;
+    return router.x < size.x && router.y < size.y ? memories_by_router_[router.y * size.x + router.x] : std::nullopt;
+  }
   // The cores between two corners, in either order; the sender is one of them only with abi::kNocLoopback.
-  std::vector<MemoryId> receivers(MemoryId sender, Coord corner, Coord other_corner, std::uint32_t flags) const;
+  void add_receivers(MemoryId sender, Coord corner, Coord other_corner, std::uint32_t flags,
+                     std::vector<MemoryId>& receivers) const;
 
   // These three are null where there is none.
   const CoreLaunch* core(MemoryId core) const { return cores_[core].launch; }
@@ -91,12 +104,24 @@ class LaunchFacts {
     return index < abi::kCircularBuffers ? cores_[core].cbs[index] : nullptr;
   }
   const KernelLaunch& kernel(HartId hart) const { return launch.kernels[placement(hart)->index]; }
+  std::span<const std::uint32_t> code(HartId hart) const {
+    return kernel(hart).images[static_cast<std::size_t>(processor_of(hart))]->code;
+  }
 
   // In order of address. An L1 tensor owns its addresses on every core.
   const std::vector<Allocation>& allocations(MemoryId memory) const {
     return is_dram(memory) ? dram_tensors_ : cores_[memory].allocations;
   }
-  const Allocation* allocation_at(MemoryId memory, std::uint64_t address) const;
+  const Allocation* allocation_at(MemoryId memory, std::uint64_t address) const {
+    const std::vector<Allocation>& all = allocations(memory);
+    const auto after =
+        std::ranges::upper_bound(all, address, {}, [](const Allocation& one) { return one.range.begin; });
+    return after != all.begin() && after[-1].range.contains(address) ? &after[-1] : nullptr;
+  }
+  // False if the range lies below all of L1's tensors, as most that are in L1 do.
+  bool may_reach_tensor(MemoryId memory, ByteRange range) const {
+    return is_dram(memory) || range.end > l1_tensors_begin_;
+  }
   // The tensor's page that holds the address, if that is not padding between or after its pages.
   std::optional<std::int64_t> page_at(const DeviceTensor& tensor, MemoryId memory, std::uint64_t address) const;
 
@@ -119,10 +144,11 @@ class LaunchFacts {
 
   void add_core(const CoreLaunch& core);
 
-  std::uint32_t columns_;
+  std::uint32_t columns_, core_count_;
   std::vector<Core> cores_;
   std::vector<const CoreLaunch::Kernel*> placements_;
   std::vector<Allocation> dram_tensors_;
+  std::uint64_t l1_tensors_begin_;
   std::vector<std::optional<MemoryId>> memories_by_router_;
   Locator locator_;
 };

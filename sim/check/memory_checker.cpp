@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "sim/check/spin_loops.hpp"
 
@@ -15,6 +16,13 @@ constexpr std::uint32_t word_around(std::uint64_t address) {
   return static_cast<std::uint32_t>(address / kWordBytes * kWordBytes);
 }
 
+// Of the word at `address`, those that the range covers.
+std::uint32_t bits_within(ByteRange range, std::uint64_t address) {
+  const std::uint64_t first = std::max(range.begin, address) - address,
+                      end = std::min(range.end - address, std::uint64_t{kWordBytes});
+  return static_cast<std::uint32_t>((std::uint64_t{1} << 8 * end) - (std::uint64_t{1} << 8 * first));
+}
+
 }  // namespace
 
 MemoryChecker::MemoryChecker(const LaunchFacts& facts, Ordering& ordering, Findings& findings)
@@ -25,7 +33,7 @@ MemoryChecker::MemoryChecker(const LaunchFacts& facts, Ordering& ordering, Findi
       findings_(findings),
       races_(facts, ordering, findings),
       cores_(facts.memories()),
-      runs_(facts.harts()) {}
+      harts_(facts.harts()) {}
 
 std::uint32_t MemoryChecker::value_at(MemoryId core, std::uint32_t address) const {
   std::uint32_t value = 0;
@@ -35,93 +43,123 @@ std::uint32_t MemoryChecker::value_at(MemoryId core, std::uint32_t address) cons
 }
 
 const SignalWord* MemoryChecker::find_word(MemoryId core, std::uint32_t address) const {
+  if (address >= cores_[core].words_end) return nullptr;
   const auto found = cores_[core].words.find(word_around(address));
   return found == cores_[core].words.end() ? nullptr : &found->second;
 }
 
-// An ordinary word turns out to be a flag only when it is first waited on. Its last write then counts as a signal,
-// with all that the writer knows by now.
 SignalWord& MemoryChecker::word(MemoryId core, std::uint32_t address) {
-  address = word_around(address);
-  std::map<std::uint32_t, SignalWord>& words = cores_[core].words;
-  if (const auto found = words.find(address); found != words.end()) return found->second;
+  const auto found = cores_[core].words.find(word_around(address));
+  return found == cores_[core].words.end() ? make_word(core, word_around(address)) : found->second;
+}
+
+bool MemoryChecker::is_on_its_way(const Access& write) const {
+  for (std::size_t i = 0; i < in_flight_.size(); ++i) {
+    const Access& flying = in_flight_[i].signal.access;
+    if (flying.spot.hart == write.spot.hart && flying.epoch == write.epoch) return in_flight_[i].landings == 1;
+  }
+  return false;
+}
+
+// An ordinary word turns out to be a flag only when it is first waited on. The last writes to its bytes then count as
+// signals, with all that their writers know by now.
+SignalWord& MemoryChecker::make_word(MemoryId core, std::uint32_t address) {
   for (std::uint32_t i = 0; i < abi::kProcessors && !facts_.is_dram(core); ++i)
     settle(hart_on(core, static_cast<Processor>(i)));
-  const std::optional<Access> write = races_.last_write(core, address);
-  const bool has_landed =
-      write && std::ranges::none_of(in_flight_, [&](const auto& entry) {
-        const Access& flying = entry.second.signal.access;
-        return flying.spot.hart == write->spot.hart && flying.epoch == write->epoch && entry.second.landings == 1;
-      });
-  const std::uint32_t value = cores_[core].l1.empty() ? 1 : value_at(core, address);
-  // With no other value before it, any wait has to take that signal.
-  SignalWord& word = words
-                         .try_emplace(address, SignalWord::Context{facts_, ordering_, findings_}, core, address,
-                                      has_landed ? 0 : value)
-                         .first->second;
-  if (has_landed) {
-    Signal signal{*write, ordering_.clock(write->spot.hart), value};
-    signal.clock.own(write->spot.hart) = write->epoch;
+  auto writes = races_.last_writes(core, ByteRange::of(address, kWordBytes));
+  std::erase_if(writes, [&](const auto& write) { return is_on_its_way(write.second); });
+  Core& own = cores_[core];
+  const std::uint32_t value = own.l1.empty() ? 1 : value_at(core, address);
+  // With another value before them, any wait has to take those signals.
+  const std::uint32_t before = writes.empty() ? value : value == 0 ? 1 : 0;
+  SignalWord& word =
+      own.words.try_emplace(address, SignalWord::Context{facts_, ordering_, findings_}, core, address, before)
+          .first->second;
+  own.words_end = std::max(own.words_end, std::uint64_t{address} + kWordBytes);
+  for (const auto& [part, write] : writes) {
+    Signal signal{write, ordering_.clock(write.spot.hart), part == writes.back().first ? value : before,
+                  bits_within(part, address)};
+    signal.clock.own(write.spot.hart) = write.epoch;
     word.receive(signal, true);
   }
   return word;
 }
 
-bool MemoryChecker::is_spin(const Spot& spot) {
-  const std::vector<std::uint32_t>& code =
-      facts_.kernel(spot.hart).images[static_cast<std::size_t>(processor_of(spot.hart))]->code;
-  const auto [entry, is_new] = spin_loads_.try_emplace(&code[(spot.pc - abi::kCodeBase) / kWordBytes]);
-  if (is_new) entry->second = is_spin_load(code, spot.pc) || is_polling_read(code, spot.pc);
-  return entry->second;
+MemoryChecker::Scalars& MemoryChecker::scalars_of(HartId hart) {
+  std::unique_ptr<Scalars>& scalars = harts_[hart].scalars;
+  if (!scalars) scalars = std::make_unique<Scalars>();
+  return *scalars;
+}
+
+MemoryChecker::Instruction& MemoryChecker::instruction_at(const Spot& spot, bool is_store) {
+  auto& instructions = scalars_of(spot.hart).instructions;
+  Instruction& instruction = instructions[index_in_code(spot.pc) % instructions.size()];
+  if (instruction.spot == spot) [[likely]]
+    return instruction;
+  instruction = {spot};
+  if (is_store) return instruction;
+  const Code code = facts_.code(spot.hart);
+  const auto [entry, is_new] = polls_.try_emplace({&code[index_in_code(spot.pc)], spot.return_address});
+  if (is_new) entry->second = is_poll(code, spot.pc, spot.return_address);
+  instruction.polls = entry->second;
+  return instruction;
 }
 
 void MemoryChecker::scalar_access(const Spot& spot, const HartView& hart, const L1Access& access) {
-  const MemoryId core = core_of(spot.hart);
-  const ByteRange range = extent_of(access);
   if (access.address >= abi::kArgumentsBase && access.address < abi::kControlEnd)
     return bounds.check_argument(spot, hart, access.address);
-  const bool is_flag = kSemaphoreArea.contains(access.address) || find_word(core, access.address);
-  if (access.is_write) return is_flag ? set_word(spot, access.address) : add_to_run(spot, Act::Store, range);
-  if (!is_flag && !is_spin(spot)) return add_to_run(spot, Act::Load, range);
+  Instruction& instruction = instruction_at(spot, access.is_write);
+  if (instruction.polls || kSemaphoreArea.contains(access.address) || find_word(core_of(spot.hart), access.address))
+    return access.is_write ? set_word(spot, extent_of(access)) : look_at_word(spot, access.address, instruction.polls);
+  bounds.check_step(spot, instruction.walk, access, hart.time);
+  add_to_batch(spot, access);
+}
+
+void MemoryChecker::look_at_word(const Spot& spot, std::uint32_t address, bool polls) {
+  const MemoryId core = core_of(spot.hart);
   settle(spot.hart);
-  bounds.check_semaphore(spot, core, word_around(access.address));
-  word(core, access.address).look(spot.hart);
+  bounds.check_semaphore(spot, core, word_around(address));
+  SignalWord& target = word(core, address);
+  scalars_of(spot.hart).last_look = polls ? Look{} : Look{&target, spot.pc, ordering_.clock(spot.hart)};
+  target.look(spot.hart);
 }
 
-void MemoryChecker::add_to_run(const Spot& spot, Act act, ByteRange range) {
-  constexpr std::size_t kMostRuns = 8;
-  std::vector<Run>& runs = runs_[spot.hart];
-  const auto run = std::ranges::find(runs, spot.pc, [](const Run& one) { return one.access.spot.pc; });
-  if (run != runs.end() && range.begin >= run->range.begin && range.begin <= run->range.end) {
-    run->access = ordering_.begin(spot, act);
-    run->range.end = std::max(run->range.end, range.end);
-    return;
-  }
-  if (run != runs.end() || runs.size() == kMostRuns) check_runs(spot.hart);
-  runs.push_back({ordering_.begin(spot, act), range});
+void MemoryChecker::add_to_batch(const Spot& spot, const L1Access& access) {
+  const MemoryId core = core_of(spot.hart);
+  Hart& own = harts_[spot.hart];
+  ScalarBatch::Line& line = own.scalars->batch.line_for(spot, access);
+  if (line.bytes == 0) line.is_defined = undefined.is_defined(core, line.range());
+  line.add(access);
+  if (!line.is_defined)
+    access.is_write ? undefined.define(core, extent_of(access)) : undefined.load(spot, core, extent_of(access));
+  own.has_batch = true;
+  if (own.scalars->batch.is_full()) check_batch(spot.hart);
 }
 
-void MemoryChecker::check_runs(HartId hart) {
-  const MemoryId core = core_of(hart);
-  for (const auto& [access, range] : runs_[hart]) {
-    bounds.check(access.spot, core, range, access.writes());
-    races_.check(access, core, range);
-    access.writes() ? undefined.define(core, range) : undefined.load(access.spot, core, range);
-  }
-  runs_[hart].clear();
+void MemoryChecker::check_batch(HartId hart) {
+  harts_[hart].has_batch = false;
+  harts_[hart].scalars->batch.drain([&](const Spot& spot, bool is_write, ByteRange range) {
+    races_.check(ordering_.begin(spot, is_write ? Act::Store : Act::Load), core_of(hart), range);
+  });
 }
 
 void MemoryChecker::unit_access(const Spot& spot, const L1Access& access) {
   races_.check(ordering_.begin(spot, access.is_write ? Act::Pack : Act::Unpack), core_of(spot.hart), extent_of(access));
 }
 
-void MemoryChecker::set_word(const Spot& spot, std::uint32_t address) {
+void MemoryChecker::set_word(const Spot& spot, ByteRange range) {
   const MemoryId core = core_of(spot.hart);
+  const std::uint32_t address = word_around(range.begin), bits = bits_within(range, address);
   settle(spot.hart);
+  if (!kSemaphoreArea.contains(address)) bounds.check(spot, core, range, true);
   SignalWord& target = word(core, address);
   const Access access = ordering_.begin(spot, Act::Store);
-  undefined.define(core, ByteRange::of(word_around(address), kWordBytes));
-  target.receive({access, ordering_.hand_over(spot), value_at(core, word_around(address))});
+  if (Scalars* scalars = harts_[spot.hart].scalars.get(); scalars && scalars->last_look.word == &target) {
+    const Look look = std::exchange(scalars->last_look, {});
+    if (runs_straight(facts_.code(spot.hart), look.pc, spot.pc)) target.check_update(access, bits, look.before);
+  }
+  undefined.define(core, range);
+  target.receive({access, ordering_.hand_over(spot), value_at(core, address), bits});
 }
 
 bool MemoryChecker::is_signal(MemoryId memory, ByteRange range) const {
@@ -133,11 +171,11 @@ Access MemoryChecker::issue_read(const Spot& spot, const TransferInfo& transfer,
   const MemoryId core = core_of(spot.hart);
   const ByteRange remote = ByteRange::of(transfer.remote_address, transfer.bytes);
   Access access = ordering_.begin(spot, Act::ReadSource, transfer.flags);
-  const bool polls = remote.size() <= kLargestFlagBytes && is_spin(spot);
+  const bool polls = remote.size() <= kLargestFlagBytes && instruction_at(spot, false).polls;
   for (std::uint64_t address = remote.begin; polls && address < remote.end; address += kWordBytes)
     word(source, address);
   if (polls || is_signal(source, remote)) {
-    in_flight_[transfer.id] = {{access}, false, 1};
+    expect_landings(transfer, {{access}, false, 1});
   } else {
     races_.check(access, source, remote);
   }
@@ -148,7 +186,7 @@ Access MemoryChecker::issue_read(const Spot& spot, const TransferInfo& transfer,
 }
 
 Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std::span<const MemoryId> targets) {
-  if (transfer.kind == TransferKind::Read) return issue_read(spot, transfer, facts_.memory_at(transfer.remote).value());
+  if (transfer.kind == TransferKind::Read) return issue_read(spot, transfer, targets[0]);
   const MemoryId core = core_of(spot.hart);
   const ByteRange local = ByteRange::of(transfer.local_address, transfer.bytes),
                   remote = ByteRange::of(transfer.remote_address, transfer.bytes);
@@ -169,6 +207,9 @@ Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std:
     if (signals && !facts_.is_dram(target)) {
       word(target, transfer.remote_address);
       undefined.define(target, remote);
+      // An inline write may just as well be data.
+      if (transfer.kind == TransferKind::WriteWord && !kSemaphoreArea.covers(remote))
+        races_.check(landing, target, remote);
     } else if (!is_onto_itself) {
       races_.check(landing, target, remote);
       undefined.copy(spot, core, local, target, remote.begin);
@@ -176,30 +217,41 @@ Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std:
   }
   if (targets.empty() || !may_hold_flags(targets[0])) return source;
   const bool to_dram = facts_.is_dram(targets[0]);
-  in_flight_[transfer.id] = {{landing, ordering_.clock(spot.hart)}, !signals || to_dram, targets.size()};
+  expect_landings(
+      transfer,
+      {{landing, ordering_.clock(spot.hart)}, !signals || to_dram, static_cast<std::uint32_t>(targets.size())});
   // The model's DRAM shows a write's bytes from when they leave, so a poll may see them ahead of the landing.
   if (to_dram) land(transfer, targets[0]);
   return source;
 }
 
+void MemoryChecker::expect_landings(const TransferInfo& transfer, InFlight flight) {
+  if (in_flight_.empty()) first_in_flight_ = transfer.id;
+  while (first_in_flight_ + in_flight_.size() < transfer.id) in_flight_.emplace_back();
+  in_flight_.emplace_back() = std::move(flight);
+}
+
 void MemoryChecker::land(const TransferInfo& transfer, MemoryId memory) {
-  const auto found = may_hold_flags(memory) ? in_flight_.find(transfer.id) : in_flight_.end();
-  if (found == in_flight_.end()) return;
-  InFlight& flight = found->second;
+  if (transfer.id - first_in_flight_ >= in_flight_.size()) return;
+  InFlight& flight = in_flight_[transfer.id - first_in_flight_];
+  if (flight.landings == 0) return;
+  Core& core = cores_[memory];
   const HartId sender = flight.signal.access.spot.hart;
-  std::map<std::uint32_t, SignalWord>& words = cores_[memory].words;
-  const auto end = words.lower_bound(transfer.remote_address + transfer.bytes);
-  for (auto at = words.lower_bound(word_around(transfer.remote_address)); at != end; ++at) {
+  const ByteRange range = ByteRange::of(transfer.remote_address, transfer.bytes);
+  for (auto at = range.begin < core.words_end ? core.words.lower_bound(word_around(range.begin)) : core.words.end();
+       at != core.words.end() && at->first < range.end; ++at) {
     if (transfer.kind == TransferKind::Read) {
       settle(sender);
       at->second.look(sender);
     } else {
       // Where the bytes cannot be seen, each write counts as a new value.
-      flight.signal.value = cores_[memory].l1.empty() ? at->second.signals() + 2 : value_at(memory, at->first);
+      flight.signal.value = core.l1.empty() ? at->second.signals() + 2 : value_at(memory, at->first);
+      flight.signal.bits = bits_within(range, at->first);
       at->second.receive(flight.signal, flight.is_data);
     }
   }
-  if (--flight.landings == 0) in_flight_.erase(found);
+  --flight.landings;
+  for (; !in_flight_.empty() && in_flight_.front().landings == 0; ++first_in_flight_) in_flight_.pop_front();
 }
 
 }  // namespace tilesim

@@ -1,10 +1,12 @@
 // Takes every access to L1 and DRAM to the rules that look at it, as data or as a signal.
 #pragma once
 
-#include <unordered_map>
+#include <map>
+#include <memory>
 
 #include "sim/check/bounds.hpp"
 #include "sim/check/races.hpp"
+#include "sim/check/scalar_batch.hpp"
 #include "sim/check/signals.hpp"
 #include "sim/check/undefined_memory.hpp"
 
@@ -22,11 +24,11 @@ class MemoryChecker {
   void scalar_access(const Spot& spot, const HartView& hart, const L1Access& access);
   // To be called before the hart's clock is read or changed.
   void settle(HartId hart) {
-    if (!runs_[hart].empty()) check_runs(hart);
+    if (harts_[hart].has_batch) check_batch(hart);
   }
   void unit_access(const Spot& spot, const L1Access& access);
 
-  void set_word(const Spot& spot, std::uint32_t address);
+  void set_word(const Spot& spot, ByteRange range);
   SignalWord& word(MemoryId core, std::uint32_t address);
   const SignalWord* find_word(MemoryId core, std::uint32_t address) const;
 
@@ -35,24 +37,46 @@ class MemoryChecker {
   void land(const TransferInfo& transfer, MemoryId memory);
 
  private:
-  // Loads or stores of one instruction that move through memory without a gap. They are checked as one access.
-  struct Run {
-    Access access;
-    ByteRange range;
+  // A load, a store or a NoC read.
+  struct Instruction {
+    Spot spot;
+    bool polls = false;
+    Bounds::Walk walk;
+  };
+  // A load of a signal that was no poll.
+  struct Look {
+    const SignalWord* word = nullptr;
+    std::uint32_t pc = 0;
+    VectorClock before;
+  };
+  struct Scalars {
+    ScalarBatch batch;
+    std::array<Instruction, 32> instructions;  // the latest, by their address
+    Look last_look;
+  };
+  struct Hart {
+    std::unique_ptr<Scalars> scalars;  // made when first needed
+    bool has_batch = false;
   };
   struct Core {
     std::span<const std::byte> l1;  // empty for DRAM, and where no kernel runs
     std::map<std::uint32_t, SignalWord> words;
+    std::uint64_t words_end = 0;
   };
   struct InFlight {
     Signal signal;
-    bool is_data;
-    std::size_t landings;
+    bool is_data = false;
+    std::uint32_t landings = 0;  // still to come
   };
 
-  void check_runs(HartId hart);
-  void add_to_run(const Spot& spot, Act act, ByteRange range);
-  bool is_spin(const Spot& spot);
+  Scalars& scalars_of(HartId hart);
+  Instruction& instruction_at(const Spot& spot, bool is_store);
+  void look_at_word(const Spot& spot, std::uint32_t address, bool polls);
+  void add_to_batch(const Spot& spot, const L1Access& access);
+  void check_batch(HartId hart);
+  SignalWord& make_word(MemoryId core, std::uint32_t address);
+  void expect_landings(const TransferInfo& transfer, InFlight flight);
+  bool is_on_its_way(const Access& write) const;
   std::uint32_t value_at(MemoryId core, std::uint32_t address) const;
   bool is_signal(MemoryId memory, ByteRange range) const;
   bool may_hold_flags(MemoryId memory) const { return !facts_.is_dram(memory) || !cores_[memory].words.empty(); }
@@ -62,10 +86,11 @@ class MemoryChecker {
   Ordering& ordering_;
   Findings& findings_;
   Races races_;
-  std::vector<Core> cores_;                                    // by MemoryId
-  std::vector<std::vector<Run>> runs_;                         // by hart, oldest first
-  std::unordered_map<const std::uint32_t*, bool> spin_loads_;  // by instruction
-  std::unordered_map<std::uint64_t, InFlight> in_flight_;  // what may yet change, or fetch, a word that is waited on
+  std::vector<Core> cores_;  // by MemoryId
+  std::vector<Hart> harts_;
+  std::map<std::pair<const std::uint32_t*, std::uint32_t>, bool> polls_;  // by instruction and return address
+  Fifo<InFlight> in_flight_;  // what may yet change, or fetch, a word that is waited on; by transfer id
+  std::uint64_t first_in_flight_ = 0;
 };
 
 }  // namespace tilesim

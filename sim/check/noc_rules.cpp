@@ -48,7 +48,8 @@ void NocRules::check_alignment(const Spot& spot, const NocRequest& request, bool
   }
   const std::uint64_t modulus =
       in_dram && request.trap == Trap::NocRead ? facts_.chip.dram.read_alignment : abi::kL1Alignment;
-  if ((local - remote) % modulus == 0) return;
+  // Private RAM is out of the NoC's reach, which is the better explanation.
+  if ((local - remote) % modulus == 0 || local >= abi::kLocalBase) return;
   findings_.report(Rule::Misaligned, spot, [&] {
     return fmt::format(
         "{} moves bytes between L1 address {:#x} and {} address {:#x}, which are {} and {} modulo {}; silicon would "

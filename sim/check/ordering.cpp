@@ -17,20 +17,21 @@ std::size_t barrier_index(NocCounter counter, std::uint32_t flags) {
   return (id * kCounters + static_cast<std::size_t>(counter)) * 2 + (flags & abi::kNoc1);
 }
 
+// The first of a history from which on `is_late` holds. It is mostly one of the last few.
+template <class T, class Test>
+auto first_of_recent(const std::vector<T>& history, const Test& is_late) {
+  constexpr std::ptrdiff_t kRecent = 8;
+  const bool is_recent = std::ssize(history) > kRecent && !is_late(history.end()[-kRecent]);
+  return std::partition_point(is_recent ? history.end() - kRecent : history.begin(), history.end(),
+                              [&](const T& one) { return !is_late(one); });
+}
+
 bool has_epoch_in(const std::vector<Epoch>& rising, Epoch after, Epoch until) {
-  constexpr std::ptrdiff_t kRecent = 8;  // most accesses that are still remembered are
-  const bool is_recent = std::ssize(rising) > kRecent && rising.end()[-kRecent] < after;
-  const auto first = std::upper_bound(is_recent ? rising.end() - kRecent : rising.begin(), rising.end(), after);
-  return first != rising.end() && *first <= until;
+  if (rising.empty() || rising.back() <= after) return false;
+  return rising.back() <= until || *first_of_recent(rising, [&](Epoch epoch) { return epoch > after; }) <= until;
 }
 
 }  // namespace
-
-void Ordering::Steps::add(const Step& step) {
-  constexpr std::size_t kKept = 32;
-  if (ring_.size() < kKept) ring_.emplace_back();
-  ring_[added_++ % kKept] = step;
-}
 
 std::optional<Ordering::Step> Ordering::Steps::first_in(Epoch from, Epoch to) const {
   std::optional<Step> first;
@@ -40,31 +41,28 @@ std::optional<Ordering::Step> Ordering::Steps::first_in(Epoch from, Epoch to) co
   return first;
 }
 
-Ordering::Ordering(const LaunchFacts& facts) : harts_(facts.harts()) {
-  for (HartId hart = 0; hart < harts_.size(); ++hart) harts_[hart].clock = {core_of(hart), facts.harts()};
-}
-
-const VectorClock& Ordering::hand_over(const Spot& spot) {
-  Hart& hart = harts_[spot.hart];
-  hart.recent_handovers.add({spot, ++hart.clock.own(spot.hart)});
-  return hart.clock;
+Ordering::Ordering(const LaunchFacts& facts) : hart_count_(facts.harts()), harts_(hart_count_) {
+  for (HartId hart = 0; hart < hart_count_; ++hart) harts_[hart].clock = VectorClock(hart);
 }
 
 void Ordering::pass_barrier(const Spot& spot, NocCounter counter, std::uint32_t flags) {
   Hart& hart = harts_[spot.hart];
   const Epoch now = ++hart.clock.own(spot.hart);
-  hart.barriers.resize(kBarrierKinds);
+  if (hart.barriers.empty()) hart.barriers.resize(kBarrierKinds);
   hart.barriers[barrier_index(counter, flags)].push_back(now);
   hart.recent_barriers.add({spot, now, counter});
 }
 
 void Ordering::see_landing(HartId hart, const Access& signal, MemoryId memory) {
-  std::vector<Watcher>& watchers = lanes_[signal.lane()];
-  auto own =
-      std::ranges::find_if(watchers, [&](const Watcher& one) { return one.hart == hart && one.memory == memory; });
-  if (own == watchers.end()) own = watchers.insert(own, {hart, memory});
-  if (!own->sightings.empty() && own->sightings.back().sent >= signal.epoch) return;
-  own->sightings.push_back({signal.epoch, ++harts_[hart].clock.own(hart)});
+  std::vector<std::vector<Watcher>>& lanes = harts_[signal.spot.hart].lanes;
+  if (lanes.empty()) lanes.resize(Access::kLanes);
+  std::vector<Watcher>& watchers = lanes[signal.lane() % Access::kLanes];
+  auto own = std::ranges::lower_bound(watchers, memory, {}, &Watcher::memory);
+  while (own != watchers.end() && own->memory == memory && own->hart != hart) ++own;
+  if (own == watchers.end() || own->memory != memory) own = watchers.insert(own, {memory, hart});
+  if (own->latest.sent >= signal.epoch) return;
+  if (own->latest.sent != 0) own->earlier.push_back(own->latest);
+  own->latest = {signal.epoch, ++harts_[hart].clock.own(hart)};
 }
 
 bool Ordering::passed(NocCounter counter, const Access& transfer, Epoch known) const {
@@ -74,16 +72,20 @@ bool Ordering::passed(NocCounter counter, const Access& transfer, Epoch known) c
                                             transfer.epoch, known));
 }
 
+bool Ordering::Watcher::has_seen(const Access& transfer, const VectorClock& clock) const {
+  const Epoch known = clock[hart];
+  if (latest.sent < transfer.epoch || latest.seen <= known) return latest.sent >= transfer.epoch;
+  const auto first = first_of_recent(earlier, [&](const Sighting& one) { return one.sent >= transfer.epoch; });
+  return first != earlier.end() && first->seen <= known;
+}
+
 bool Ordering::was_sighted(const Access& transfer, std::optional<MemoryId> memory, const VectorClock& clock) const {
-  const auto lane = lanes_.find(transfer.lane());
-  return lane != lanes_.end() && std::ranges::any_of(lane->second, [&](const Watcher& watcher) {
-           if (memory && watcher.memory != *memory) return false;
-           // The latest one usually settles it.
-           const Sighting& latest = watcher.sightings.back();
-           if (latest.sent < transfer.epoch || latest.seen <= clock[watcher.hart]) return latest.sent >= transfer.epoch;
-           const auto first = std::ranges::lower_bound(watcher.sightings, transfer.epoch, {}, &Sighting::sent);
-           return first != watcher.sightings.end() && first->seen <= clock[watcher.hart];
-         });
+  const std::span<const Watcher> watchers = watchers_of(transfer);
+  for (auto at = std::ranges::lower_bound(watchers, memory.value_or(0), {}, &Watcher::memory);
+       at != watchers.end() && at->memory == memory.value_or(at->memory); ++at) {
+    if (at->has_seen(transfer, clock)) return true;
+  }
+  return false;
 }
 
 bool Ordering::has_witness(const Access& transfer, MemoryId memory, const VectorClock& clock) const {
@@ -97,10 +99,8 @@ bool Ordering::has_witness(const Access& transfer, MemoryId memory, const Vector
 }
 
 bool Ordering::was_awaited(const Access& transfer) const {
-  const auto lane = lanes_.find(transfer.lane());
-  return !transfer.is_noc_read() && lane != lanes_.end() && std::ranges::any_of(lane->second, [&](const Watcher& one) {
-    return one.sightings.back().sent >= transfer.epoch;
-  });
+  const auto has_seen_it = [&](const Watcher& one) { return one.latest.sent >= transfer.epoch; };
+  return !transfer.is_noc_read() && std::ranges::any_of(watchers_of(transfer), has_seen_it);
 }
 
 std::optional<Ordering::Step> Ordering::handover_after(const Access& access, const VectorClock& clock) const {

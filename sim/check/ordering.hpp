@@ -5,7 +5,6 @@
 #pragma once
 
 #include <bitset>
-#include <unordered_map>
 
 #include "sim/check/vector_clock.hpp"
 
@@ -24,6 +23,8 @@ enum class Act : std::uint8_t {
 };
 
 struct Access {
+  static constexpr std::uint32_t kLanes = 16;  // of each hart
+
   Spot spot;
   Epoch epoch = 0;  // zero for no access at all
   Act act{};
@@ -38,7 +39,7 @@ struct Access {
   std::uint32_t noc() const { return flags & abi::kNoc1; }
   std::uint32_t channel() const { return flags >> abi::kNocChannelShift & 7; }
   // Transfers in one lane leave in order, and arrive in order at any one place.
-  std::uint32_t lane() const { return spot.hart << 4 | channel() << 1 | noc(); }
+  std::uint32_t lane() const { return spot.hart * kLanes + channel() * 2 + noc(); }
 };
 
 class Ordering {
@@ -52,8 +53,12 @@ class Ordering {
   }
   void set_holding(HartId hart, std::uint32_t cb, bool holds) { harts_[hart].held_buffers[cb] = holds; }
   // The hart lets others go on: by a push, a pop or a signal.
-  const VectorClock& hand_over(const Spot& spot);
-  void acquire(HartId hart, const VectorClock& other) { harts_[hart].clock.join(other); }
+  const VectorClock& hand_over(const Spot& spot) {
+    Hart& hart = harts_[spot.hart];
+    hart.recent_handovers.add({spot, ++hart.clock.own(spot.hart)});
+    return hart.clock;
+  }
+  void acquire(HartId hart, const VectorClock& other) { harts_[hart].clock.join(other, hart, hart_count_); }
 
   void pass_barrier(const Spot& spot, abi::NocCounter counter, std::uint32_t flags);
   void see_landing(HartId hart, const Access& signal, MemoryId memory);
@@ -85,34 +90,48 @@ class Ordering {
   // The latest few.
   class Steps {
    public:
-    void add(const Step& step);
+    void add(const Step& step) {
+      if (added_ < kKept) ring_.emplace_back();
+      ring_[added_++ % kKept] = step;
+    }
     std::optional<Step> first_in(Epoch from, Epoch to) const;
 
    private:
+    static constexpr std::size_t kKept = 32;
+
     std::vector<Step> ring_;
     std::size_t added_ = 0;
-  };
-  struct Hart {
-    VectorClock clock;
-    std::bitset<abi::kCircularBuffers> held_buffers;
-    std::vector<std::vector<Epoch>> barriers;  // by barrier_index; empty until the first
-    Steps recent_handovers, recent_barriers;
   };
   struct Sighting {
     Epoch sent, seen;
   };
   struct Watcher {
-    HartId hart;
     MemoryId memory;
-    std::vector<Sighting> sightings;  // both epochs rise
+    HartId hart;
+    Sighting latest{};
+    std::vector<Sighting> earlier;  // both epochs rise
+
+    bool has_seen(const Access& transfer, const VectorClock& clock) const;
+  };
+  struct Hart {
+    VectorClock clock;
+    std::bitset<abi::kCircularBuffers> held_buffers;
+    std::vector<std::vector<Epoch>> barriers;  // by barrier_index; empty until the first
+    std::vector<std::vector<Watcher>> lanes;   // each in order of memory; empty until the first
+    Steps recent_handovers, recent_barriers;
   };
 
   bool has_witness(const Access& transfer, MemoryId memory, const VectorClock& clock) const;
   bool passed(abi::NocCounter counter, const Access& transfer, Epoch known) const;
   bool was_sighted(const Access& transfer, std::optional<MemoryId> memory, const VectorClock& clock) const;
 
+  std::span<const Watcher> watchers_of(const Access& transfer) const {
+    const std::vector<std::vector<Watcher>>& lanes = harts_[transfer.spot.hart].lanes;
+    return lanes.empty() ? std::span<const Watcher>{} : lanes[transfer.lane() % Access::kLanes];
+  }
+
+  std::uint32_t hart_count_;
   std::vector<Hart> harts_;
-  std::unordered_map<std::uint32_t, std::vector<Watcher>> lanes_;
 };
 
 }  // namespace tilesim

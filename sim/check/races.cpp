@@ -1,9 +1,9 @@
 #include "sim/check/races.hpp"
 
+#include <utility>
+
 namespace tilesim {
 namespace {
-
-constexpr std::uint64_t kBlockBytes = 16 << 10;
 
 const char* verb_of(const Access& access) { return access.writes() ? "writes" : "reads"; }
 
@@ -17,74 +17,99 @@ bool looks_like_its_barrier(abi::NocCounter counter, const Access& transfer) {
 }  // namespace
 
 // A later read of the same kind is never over before an earlier one, so it takes that one's place.
-void Races::History::add_read(const Access& access) {
+bool Races::History::add_read(const Access& access) {
   const auto is_like = [&](const Access& other) {
     return other.spot.hart == access.spot.hart && other.act == access.act && other.flags == access.flags;
   };
-  if (read.epoch == 0 || is_like(read)) {
-    read = access;
-  } else if (const auto like = std::ranges::find_if(more_reads, is_like); like != more_reads.end()) {
-    *like = access;
-  } else {
-    more_reads.push_back(access);
+  Access* place = &read;
+  if (read.epoch != 0 && !is_like(read)) {
+    const auto like = std::ranges::find_if(more_reads, is_like);
+    place = like == more_reads.end() ? &more_reads.emplace_back() : &*like;
   }
+  return std::exchange(*place, access).spot != access.spot;
 }
 
-void Races::check(const Access& access, MemoryId memory, ByteRange range) {
-  if (!facts_.is_dram(memory) || !put_off(access, memory, range)) record(access, memory, range);
+bool Races::Backlog::admit(const Access& access, ByteRange range, const Allocation& tensor) {
+  // Histories take less room than reads that keep coming back.
+  constexpr std::size_t kMostRepeats = 1 << 16;
+  if (entries.size() > 2 * pages.size() + kMostRepeats) return false;
+  const auto stride = static_cast<std::uint32_t>(tensor.tensor->layout.page_stride);
+  const Page use = access.writes() ? Page::Written : Page::Read;
+  for (std::uint64_t page = static_cast<std::uint32_t>(range.begin - tensor.range.begin) / stride;
+       tensor.range.begin + page * stride < range.end; ++page) {
+    const Page before = std::exchange(pages[page], use);
+    if (before != Page::Untouched && std::max(before, use) == Page::Written) return false;
+  }
+  entries.push_back({access, static_cast<std::uint32_t>(range.begin), static_cast<std::uint32_t>(range.size())});
+  return true;
 }
 
-// Reads cannot race with each other, and most tensors that a launch reads it never writes.
-bool Races::put_off(const Access& access, MemoryId bank, ByteRange range) {
-  constexpr std::size_t kMostReads = 1 << 22;
-  const Allocation* tensor = facts_.allocation_at(bank, range.begin);
-  if (!tensor) return false;
-  std::optional<std::deque<Read>>& reads = unwritten_[tensor - facts_.allocations(bank).data()];
-  if (!reads) return false;
-  if (!access.writes() && reads->size() < kMostReads) {
-    reads->push_back({access, bank, range});
-    return true;
+Races::Backlog& Races::backlog_of(MemoryId memory, const Allocation& tensor) {
+  const std::vector<Allocation>& all = facts_.allocations(memory);
+  std::vector<std::unique_ptr<Backlog>>& backlogs = memories_[memory].backlogs;
+  if (backlogs.empty()) backlogs.resize(all.size());
+  std::unique_ptr<Backlog>& backlog = backlogs[&tensor - all.data()];
+  if (!backlog) {
+    backlog = std::make_unique<Backlog>();
+    backlog->pages.resize(tensor.range.size() / tensor.tensor->layout.page_stride);
   }
-  for (const Read& read : *reads) record(read.access, read.bank, read.range);
-  reads.reset();
+  return *backlog;
+}
+
+bool Races::put_off(const Access& access, MemoryId memory, ByteRange range) {
+  if (const Allocation* owner = facts_.allocation_at(memory, range.begin); owner && owner->range.covers(range)) {
+    if (!owner->tensor) return false;
+    Backlog& backlog = backlog_of(memory, *owner);
+    if (backlog.is_closed) return false;
+    if (backlog.admit(access, range, *owner)) return true;
+  }
+  close_backlogs(memory, range);
   return false;
 }
 
-void Races::record(const Access& access, MemoryId memory, ByteRange range) {
-  std::vector<RangeMap<History>>& blocks = memories_[memory];
-  for (std::uint64_t begin = range.begin; begin < range.end;) {
-    const std::size_t block = begin / kBlockBytes;
-    const std::uint64_t end = std::min(range.end, (block + 1) * kBlockBytes);
-    if (block >= blocks.size()) blocks.resize(block + 1);
-    record_in(blocks[block], access, memory, {begin, end});
-    begin = end;
+void Races::close_backlogs(MemoryId memory, ByteRange range) {
+  for (const Allocation& allocation : facts_.allocations(memory)) {
+    if (!allocation.tensor || !allocation.range.overlaps(range)) continue;
+    Backlog& backlog = backlog_of(memory, allocation);
+    for (const Backlog::Entry& entry : backlog.entries)
+      record(entry.access, memory, ByteRange::of(entry.address, entry.bytes));
+    backlog = {.is_closed = true};
   }
 }
 
-void Races::record_in(RangeMap<History>& histories, const Access& access, MemoryId memory, ByteRange range) {
+void Races::record(const Access& access, MemoryId memory, ByteRange range) {
+  RangeMap<History>& histories = memories_[memory].histories;
   const VectorClock& clock = ordering_.clock(access.spot.hart);
-  const bool writes = access.writes();
-  const std::size_t pieces = histories.edit(range, [&](ByteRange part, History& history) {
-    const auto compare = [&](const Access& earlier) {
-      if (earlier.epoch != 0 && !ordering_.precedes(earlier, access, memory, clock))
-        report({earlier, access, memory, part});
-    };
-    compare(history.write);
-    if (!writes) return history.add_read(access);
-    compare(history.read);
-    std::ranges::for_each(history.more_reads, compare);
-    history.write = access;
-    history.read = {};
-    history.more_reads.clear();
-  });
-  if (writes && pieces > 1) histories.assign(range, {access});
+  const auto compare = [&](const Access& earlier, ByteRange part) {
+    if (earlier.epoch != 0 && !ordering_.precedes(earlier, access, memory, clock))
+      report({earlier, access, memory, part});
+  };
+  const auto read = [&](ByteRange part, History& history) {
+    if (history.add_read(access)) compare(history.write, part);
+  };
+  const auto overwrite = [&](ByteRange part, const History& history) {
+    compare(history.write, part);
+    compare(history.read, part);
+    for (const Access& earlier : history.more_reads) compare(earlier, part);
+  };
+  History* const same = histories.find(range);
+  if (!access.writes()) return same ? read(range, *same) : histories.edit(range, read);
+  if (same) {
+    overwrite(range, *same);
+    same->write = access;
+    same->read = {};
+    same->more_reads.clear();
+  } else if (range.size() != 0) {
+    histories.each(range, overwrite);
+    histories.assign(range, {access});
+  }
 }
 
-std::optional<Access> Races::last_write(MemoryId memory, std::uint64_t address) const {
-  std::optional<Access> found;
-  if (address / kBlockBytes >= memories_[memory].size()) return found;
-  memories_[memory][address / kBlockBytes].each(ByteRange::of(address, 1), [&](ByteRange, const History& history) {
-    if (history.write.epoch != 0) found = history.write;
+std::vector<std::pair<ByteRange, Access>> Races::last_writes(MemoryId memory, ByteRange range) {
+  close_backlogs(memory, range);
+  std::vector<std::pair<ByteRange, Access>> found;
+  memories_[memory].histories.each(range, [&](ByteRange part, const History& history) {
+    if (history.write.epoch != 0) found.emplace_back(part, history.write);
   });
   return found;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 
 #include "sim/check/findings.hpp"
 #include "sim/check/ordering.hpp"
@@ -12,15 +13,14 @@ namespace tilesim {
 class Races {
  public:
   Races(const LaunchFacts& facts, const Ordering& ordering, Findings& findings)
-      : facts_(facts),
-        ordering_(ordering),
-        findings_(findings),
-        memories_(facts.memories()),
-        unwritten_(facts.allocations(facts.cores()).size(), std::deque<Read>{}) {}
+      : facts_(facts), ordering_(ordering), findings_(findings), memories_(facts.memories()) {}
 
   // Its hart must not have learnt anything since the access began.
-  void check(const Access& access, MemoryId memory, ByteRange range);
-  std::optional<Access> last_write(MemoryId memory, std::uint64_t address) const;
+  void check(const Access& access, MemoryId memory, ByteRange range) {
+    if (!facts_.may_reach_tensor(memory, range) || !put_off(access, memory, range)) record(access, memory, range);
+  }
+  // For each part of the range that has been written.
+  std::vector<std::pair<ByteRange, Access>> last_writes(MemoryId memory, ByteRange range);
 
  private:
   // The last write to some bytes, and the reads since.
@@ -29,7 +29,8 @@ class Races {
     Access read;
     std::vector<Access> more_reads;
 
-    void add_read(const Access& access);
+    // False if it only repeats an earlier read.
+    bool add_read(const Access& access);
   };
   struct Race {
     const Access& earlier;
@@ -38,15 +39,29 @@ class Races {
     ByteRange range;
   };
 
-  struct Read {
-    Access access;
-    MemoryId bank;
-    ByteRange range;
+  // The accesses to one memory's part of a tensor, for as long as no page that is written is touched twice. Those
+  // cannot race, and most launches make no others.
+  struct Backlog {
+    enum class Page : std::uint8_t { Untouched, Read, Written };
+    struct Entry {
+      Access access;
+      std::uint32_t address, bytes;
+    };
+    std::vector<Page> pages;
+    std::deque<Entry> entries;
+    bool is_closed = false;
+
+    bool admit(const Access& access, ByteRange range, const Allocation& tensor);
+  };
+  struct Memory {
+    RangeMap<History> histories;
+    std::vector<std::unique_ptr<Backlog>> backlogs;  // by allocation
   };
 
-  bool put_off(const Access& access, MemoryId bank, ByteRange range);
+  Backlog& backlog_of(MemoryId memory, const Allocation& tensor);
+  bool put_off(const Access& access, MemoryId memory, ByteRange range);
+  void close_backlogs(MemoryId memory, ByteRange range);
   void record(const Access& access, MemoryId memory, ByteRange range);
-  void record_in(RangeMap<History>& histories, const Access& access, MemoryId memory, ByteRange range);
   void report(const Race& race);
   void report_unfinished_transfer(const Race& race);
   Rule rule_for_unfinished(const Race& race, const std::optional<Ordering::Step>& barrier) const;
@@ -55,8 +70,7 @@ class Races {
   const LaunchFacts& facts_;
   const Ordering& ordering_;
   Findings& findings_;
-  std::vector<std::vector<RangeMap<History>>> memories_;    // in blocks, which keep the trees shallow
-  std::vector<std::optional<std::deque<Read>>> unwritten_;  // for each DRAM tensor, its reads until it is first written
+  std::vector<Memory> memories_;
 };
 
 }  // namespace tilesim

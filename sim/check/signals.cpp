@@ -1,15 +1,22 @@
 #include "sim/check/signals.hpp"
 
 #include <algorithm>
+#include <set>
 
 namespace tilesim {
 namespace {
 
-// Keeps one access for each lane.
+// Keeps one access for each lane, in order.
 void keep_latest(std::vector<Access>& accesses, const Access& access) {
-  const auto like = std::ranges::find(accesses, access.lane(), &Access::lane);
-  (like == accesses.end() ? accesses.emplace_back() : *like) = access;
+  const auto like = std::ranges::lower_bound(accesses, access.lane(), {}, [](const Access& one) { return one.lane(); });
+  if (like != accesses.end() && like->lane() == access.lane()) {
+    *like = access;
+  } else {
+    accesses.insert(like, access);
+  }
 }
+
+bool is_increment(const Signal& signal) { return signal.access.act == Act::Increment; }
 
 }  // namespace
 
@@ -28,30 +35,57 @@ std::string SignalWord::name_of(const Access& access) const {
 }
 
 void SignalWord::receive(const Signal& signal, bool is_data) {
-  constexpr std::size_t kMostUnseen = 1 << 14;
   if (!is_data) check_erasure(signal);
   if (signal.value != value_) check_change(signal);
-  if (signal.access.act == Act::Increment) {
+  if (is_increment(signal)) {
     keep_latest(increments_, signal.access);
   } else {
-    last_set_ = signal.access;
-    last_set_value_ = signal.value;
+    std::erase_if(sets_, [&](const Set& set) { return (set.bits & ~signal.bits) == 0; });
+    sets_.push_back({signal.access, signal.value, signal.bits});
     increments_.clear();
   }
   keep_latest(senders_, signal.access);
+  enqueue(signal);
   value_ = signal.value;
   ++signals_;
-  if (unseen_.size() == kMostUnseen) unseen_.pop_front();
-  unseen_.push_back(signal);
+}
+
+void SignalWord::enqueue(const Signal& signal) {
+  constexpr std::size_t kMostUnseen = 256;
+  if (unseen_.size() >= kMostUnseen + 2 * senders_.size()) condense_oldest();
+  unseen_.emplace_back() = signal;
+  const std::uint32_t change = signal.value - value_;
+  if (!is_increment(signal) || static_cast<std::int32_t>(change) >= 0) return;
+  // With the least luck, a count is taken down before the increments that nobody has seen yet.
+  for (std::size_t at = unseen_.size() - 1; at > 0 && is_increment(unseen_[at - 1]); --at) {
+    const std::uint32_t lowered = (at == 1 ? seen_value_ : unseen_[at - 2].value) + change;
+    if (static_cast<std::int32_t>(lowered) < 0) return;
+    std::swap(unseen_[at - 1], unseen_[at]);
+    unseen_[at].value += change;
+    unseen_[at - 1].value = lowered;
+  }
+}
+
+// Of the older half, only each lane's last signal stays, and a wait that needs one of those takes them all.
+void SignalWord::condense_oldest() {
+  const std::size_t half = unseen_.size() / 2;
+  std::set<std::uint32_t> lanes;
+  std::size_t first_kept = half;
+  for (std::size_t at = half; at-- > 0;) {
+    if (!lanes.insert(unseen_[at].access.lane()).second) continue;
+    if (at != half - 1) unseen_[at].value = seen_value_;
+    std::swap(unseen_[--first_kept], unseen_[at]);
+  }
+  while (first_kept-- > 0) unseen_.pop_front();
 }
 
 void SignalWord::be_source_of(const Access& transfer) { keep_latest(sources_, transfer); }
 
 // Increments commute with each other, and sets of one value do; any other pair must have a fixed order.
 void SignalWord::check_erasure(const Signal& signal) {
-  const bool adds = signal.access.act == Act::Increment;
-  const auto compare = [&](const Access& earlier) {
-    if (earlier.epoch == 0 || context_.ordering.precedes(earlier, signal.access, core_, signal.clock)) return;
+  const bool adds = is_increment(signal);
+  const auto compare = [&](const Access& earlier, std::uint32_t earlier_value) {
+    if (context_.ordering.precedes(earlier, signal.access, core_, signal.clock)) return;
     const bool blames_earlier = adds || (earlier.act == Act::Store && signal.access.act != Act::Store);
     const Access &set = blames_earlier ? earlier : signal.access, &other = blames_earlier ? signal.access : earlier;
     context_.findings.report(Rule::SemaphoreRace, set.spot,
@@ -59,13 +93,34 @@ void SignalWord::check_erasure(const Signal& signal) {
                                return fmt::format(
                                    "{} sets {} to {}, and {} {} it; nothing orders the two, so one can be lost",
                                    context_.facts.name_of_spot(set.spot), name(),
-                                   blames_earlier ? last_set_value_ : signal.value, name_of(other),
+                                   blames_earlier ? earlier_value : signal.value, name_of(other),
                                    other.act == Act::Increment ? "increments" : "also sets");
                              },
                              {other.spot});
   };
-  if (adds || signal.value != last_set_value_) compare(last_set_);
-  if (!adds) std::ranges::for_each(increments_, compare);
+  for (const Set& set : sets_) {
+    if (adds || (signal.value ^ set.value) & signal.bits & set.bits) compare(set.access, set.value);
+  }
+  if (adds) return;
+  for (const Access& increment : increments_) compare(increment, 0);
+}
+
+// That the load saw another's write was luck, unless something else ordered the two.
+void SignalWord::check_update(const Access& store, std::uint32_t bits, const VectorClock& before) {
+  const auto compare = [&](const Access& other) {
+    if (context_.ordering.is_over(other, core_, before)) return;
+    context_.findings.report(Rule::SemaphoreRace, store.spot,
+                             [&] {
+                               return fmt::format(
+                                   "{} loads and then sets {}, which is not atomic, so what {} does to it can be lost",
+                                   context_.facts.name_of_spot(store.spot), name(), name_of(other));
+                             },
+                             {other.spot});
+  };
+  for (const Set& set : sets_) {
+    if (set.bits & bits) compare(set.access);
+  }
+  std::ranges::for_each(increments_, compare);
 }
 
 void SignalWord::check_change(const Signal& signal) {
@@ -105,23 +160,28 @@ void SignalWord::end_wait(const Spot& spot, std::uint32_t wanted, bool at_least)
 
 void SignalWord::acquire(HartId hart, std::uint32_t wanted, bool at_least) {
   const auto is_enough = [&](std::uint32_t value) { return at_least ? value >= wanted : value == wanted; };
-  auto end = unseen_.end();
-  while (end != unseen_.begin() && is_enough(end - 1 == unseen_.begin() ? seen_value_ : end[-2].value)) --end;
-  // A set wipes out what came before it.
-  auto first = end;
+  std::size_t end = unseen_.size();
+  while (end > 0 && is_enough(end == 1 ? seen_value_ : unseen_[end - 2].value)) --end;
+  // A set of the whole word wipes out what came before it.
+  std::size_t first = end;
   bool is_wiped = false;
-  while (first != unseen_.begin() && !is_wiped) is_wiped = (--first)->access.act != Act::Increment;
+  while (first > 0 && !is_wiped) {
+    const Signal& signal = unseen_[--first];
+    is_wiped = !is_increment(signal) && signal.bits == ~0U;
+  }
 
   Ordering& ordering = context_.ordering;
-  if (seen_ && !is_wiped) ordering.acquire(hart, *seen_);
-  if (first == end) return;
+  if (seer_ && seer_ != hart && !is_wiped) ordering.acquire(hart, seen_);
+  if (end == 0) return;
   for (; first != end; ++first) {
-    ordering.acquire(hart, first->clock);
-    if (first->access.is_landing()) ordering.see_landing(hart, first->access, core_);
+    const Signal& signal = unseen_[first];
+    ordering.acquire(hart, signal.clock);
+    if (signal.access.is_landing()) ordering.see_landing(hart, signal.access, core_);
   }
   seen_ = ordering.clock(hart);
-  seen_value_ = end[-1].value;
-  unseen_.erase(unseen_.begin(), end);
+  seer_ = hart;
+  seen_value_ = unseen_[end - 1].value;
+  while (end-- > 0) unseen_.pop_front();
 }
 
 }  // namespace tilesim

@@ -1,9 +1,7 @@
 // Semaphores, and any other L1 word that a kernel waits on: the order that they give, and the ways to lose a signal.
 #pragma once
 
-#include <deque>
-#include <map>
-
+#include "sim/check/fifo.hpp"
 #include "sim/check/findings.hpp"
 #include "sim/check/ordering.hpp"
 
@@ -11,8 +9,9 @@ namespace tilesim {
 
 struct Signal {
   Access access;
-  VectorClock clock;        // of its sender
-  std::uint32_t value = 0;  // that it leaves in the word
+  VectorClock clock;         // of its sender
+  std::uint32_t value = 0;   // that it leaves in the word
+  std::uint32_t bits = ~0U;  // of the word that it writes
 };
 
 // One word of one core.
@@ -29,6 +28,8 @@ class SignalWord {
 
   // `is_data` if it is part of a larger write, whose races are found elsewhere.
   void receive(const Signal& signal, bool is_data = false);
+  // The signal that is about to come was worked out from a load, before which its hart's clock was `before`.
+  void check_update(const Access& store, std::uint32_t bits, const VectorClock& before);
   void be_source_of(const Access& transfer);
 
   // The hart has seen the present value, or its wait is over. It learns only what it would have with the least luck:
@@ -45,7 +46,13 @@ class SignalWord {
     Access access;
     std::uint32_t value;
   };
+  struct Set {
+    Access access;
+    std::uint32_t value, bits;
+  };
 
+  void enqueue(const Signal& signal);
+  void condense_oldest();
   void acquire(HartId hart, std::uint32_t wanted, bool at_least);
   void check_erasure(const Signal& signal);
   void check_change(const Signal& signal);
@@ -58,12 +65,12 @@ class SignalWord {
   std::uint32_t value_;
   std::int64_t signals_ = 0;
 
-  std::deque<Signal> unseen_;
-  std::optional<VectorClock> seen_;  // stands for the signals that some hart has seen
+  Fifo<Signal> unseen_;
+  VectorClock seen_;            // stands for the signals that some hart has seen
+  std::optional<HartId> seer_;  // whose clock that is
   std::uint32_t seen_value_;
 
-  Access last_set_;
-  std::uint32_t last_set_value_ = 0;
+  std::vector<Set> sets_;           // the last of each byte
   std::vector<Access> increments_;  // since then
   std::vector<Access> senders_;
   std::vector<Access> sources_;  // transfers that send the present value

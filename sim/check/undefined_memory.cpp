@@ -80,6 +80,7 @@ void UndefinedMemory::load(const Spot& spot, MemoryId core, ByteRange range) {
 }
 
 void UndefinedMemory::copy(const Spot& spot, MemoryId from, ByteRange source, MemoryId to, std::uint64_t target) {
+  if (is_defined(from, source)) return define(to, ByteRange::of(target, source.size()));
   std::vector<std::pair<ByteRange, Origin>> parts;
   memories_[from].each(source, [&](ByteRange part, const std::optional<Origin>& origin) {
     parts.emplace_back(ByteRange::of(target + part.begin - source.begin, part.size()),
@@ -89,17 +90,15 @@ void UndefinedMemory::copy(const Spot& spot, MemoryId from, ByteRange source, Me
   for (const auto& [range, origin] : parts) memories_[to].assign(range, origin);
 }
 
-std::optional<UndefinedTile> UndefinedMemory::unpack(const Spot& spot, const L1Access& access,
-                                                     DataFormat format) const {
+UndefinedTile UndefinedMemory::unpack(const Spot& spot, const L1Access& access, DataFormat format) const {
   const MemoryId core = core_of(spot.hart);
-  std::optional<UndefinedTile> tile;
+  UndefinedTile tile;
   memories_[core].each(extent_of(access), [&](ByteRange part, const std::optional<Origin>& origin) {
-    if (!tile) tile = {{}, origin.value_or(Origin{spot, core, part})};
+    if (tile.origin.spot.pc == 0) tile.origin = origin.value_or(Origin{spot, core, part});
   });
-  if (!tile) return tile;
   each_stretch(access, format, [&](const Stretch& stretch) {
-    memories_[core].each(
-        stretch.bytes, [&](ByteRange part, const auto&) { tile->mask.rows[stretch.row] |= stretch.columns_of(part); });
+    memories_[core].each(stretch.bytes,
+                         [&](ByteRange part, const auto&) { tile.mask.rows[stretch.row] |= stretch.columns_of(part); });
   });
   return tile;
 }

@@ -23,11 +23,12 @@ class UndefinedMemory {
  public:
   UndefinedMemory(const LaunchFacts& facts, Findings& findings);
 
+  bool is_defined(MemoryId memory, ByteRange range) const { return !memories_[memory].overlaps(range); }
   void define(MemoryId memory, ByteRange range) { memories_[memory].erase(range); }
   void load(const Spot& spot, MemoryId core, ByteRange range);
   void copy(const Spot& spot, MemoryId from, ByteRange source, MemoryId to, std::uint64_t target);
-  // Nothing if the whole tile is defined.
-  std::optional<UndefinedTile> unpack(const Spot& spot, const L1Access& access, DataFormat format) const;
+  // Of a tile that is not wholly defined.
+  UndefinedTile unpack(const Spot& spot, const L1Access& access, DataFormat format) const;
   // Adds to what is undefined there.
   void pack(MemoryId core, const L1Access& access, DataFormat format, const UndefinedTile& tile);
 

@@ -23,40 +23,54 @@ bool may_hide_values(SfpuRoutine routine) {
 
 }  // namespace
 
+const UndefinedTile* UndefinedTiles::Tiles::find(std::uint32_t index) const {
+  for (const auto& [own, tile] : tiles_) {
+    if (own == index) return &tile;
+  }
+  return nullptr;
+}
+
+void UndefinedTiles::Tiles::add(std::uint32_t index, const UndefinedTile& tile) {
+  for (auto& [own, known] : tiles_) {
+    if (own == index) return void(known.mask |= tile.mask);
+  }
+  tiles_.emplace_back(index, tile);
+}
+
+void UndefinedTiles::Tiles::erase(std::uint32_t index) {
+  if (!empty()) std::erase_if(tiles_, [&](const auto& entry) { return entry.first == index; });
+}
+
 template <class Carry>
 void UndefinedTiles::spread(std::uint32_t dst, const Tiles& tiles, std::uint32_t index, const Carry& carry) {
-  const auto source = tiles.find(index);
-  if (source == tiles.end()) return;
-  if (const TileMask mask = carry(source->second.mask); mask.any()) {
-    dst_.tiles.try_emplace(dst, UndefinedTile{{}, source->second.origin}).first->second.mask |= mask;
-  }
+  const UndefinedTile* source = tiles.find(index);
+  if (!source) return;
+  if (const TileMask mask = carry(source->mask); mask.any()) dst_.tiles.add(dst, {mask, source->origin});
 }
 
 void UndefinedTiles::unpack(const Spot& spot, const TrapCall& call, const L1Access& access, DataFormat format) {
   const std::uint32_t index = unpacked_++;
-  std::optional<UndefinedTile> tile = memory_.unpack(spot, access, format);
-  if (!tile) return;
+  if (memory_.is_defined(core_of(spot.hart), extent_of(access))) return;
+  UndefinedTile tile = memory_.unpack(spot, access, format);
   const auto& arguments = call.arguments;
   const bool transposes = call.trap == Trap::UnpackCopy
                               ? arguments[2] & abi::kCopyTransposed
                               : call.trap == Trap::UnpackMatmul && arguments[7] != 0 && index >= arguments[5];
-  if (transposes) tile->mask = tile->mask.transposed();
-  unpacking_[index] = *tile;
+  if (transposes) tile.mask = tile.mask.transposed();
+  unpacking_.add(index, tile);
 }
 
 void UndefinedTiles::pack(const Spot& spot, const TrapCall& call, const L1Access& access, DataFormat format) {
   const MemoryId core = core_of(spot.hart);
   const std::uint32_t dst = call.arguments[0];
-  if (accumulates_) {
-    if (const std::optional<UndefinedTile> before = memory_.unpack(spot, access, format))
-      memory_.pack(core, access, format, *before);
-  } else {
+  if (!accumulates_) {
     memory_.define(core, extent_of(access));
+  } else if (!memory_.is_defined(core, extent_of(access))) {
+    memory_.pack(core, access, format, memory_.unpack(spot, access, format));
   }
   if (committed_.empty()) return;
   const Dst& half = committed_.front();
-  if (const auto tile = half.tiles.find(dst); tile != half.tiles.end())
-    memory_.pack(core, access, format, tile->second);
+  if (const UndefinedTile* tile = half.tiles.find(dst)) memory_.pack(core, access, format, *tile);
   if (half.written & bit_of(dst)) return;
   findings_.report(Rule::DstUnwritten, spot, [&] {
     return fmt::format("{} packs Dst tile {}, which nothing has written since it was acquired; that gives zeros",
@@ -66,7 +80,8 @@ void UndefinedTiles::pack(const Spot& spot, const TrapCall& call, const L1Access
 
 void UndefinedTiles::returned(const Spot& spot, const TrapCall& call) {
   if (call.trap >= Trap::UnpackCopy && call.trap <= Trap::UnpackReduce) {
-    Operands& operands = operands_.emplace_back(Operands{std::exchange(unpacking_, {})});
+    Operands& operands = operands_.emplace_back();
+    std::swap(operands.tiles, unpacking_);
     if (call.trap == Trap::UnpackBinary && unpacked_ == 1) operands.reused = call.arguments[0] == abi::kFromDst ? 0 : 1;
     unpacked_ = 0;
   } else if (call.trap >= Trap::MathCopy && call.trap <= Trap::MathReduce) {
@@ -75,7 +90,7 @@ void UndefinedTiles::returned(const Spot& spot, const TrapCall& call) {
   } else if (call.trap == Trap::Sfpu) {
     sfpu(spot, call);
   } else if (call.trap == Trap::DstCommit) {
-    committed_.push_back(std::exchange(dst_, {}));
+    std::swap(committed_.emplace_back(), dst_);
   } else if (call.trap == Trap::DstRelease) {
     committed_.pop_front();
   } else if (call.trap == Trap::PackAccumulate) {
@@ -129,14 +144,14 @@ void UndefinedTiles::sfpu(const Spot& spot, const TrapCall& call) {
   for (std::uint32_t i = 0; i < abi::sfpu_operands(routine); ++i) {
     const std::uint32_t index = call.arguments[2 + i];
     if (index == abi::kSfpuScalar) continue;
-    if (const auto tile = dst_.tiles.find(index); tile != dst_.tiles.end()) operands[i] = tile->second;
-    if (!(dst_.written & bit_of(index))) operands[i] = {TileMask::all(), {spot}};
+    if (!(dst_.written & bit_of(index))) operands.add(i, {TileMask::all(), {spot}});
+    if (const UndefinedTile* tile = dst_.tiles.find(index)) operands.add(i, *tile);
   }
   dst_.written |= bit_of(dst);
   dst_.tiles.erase(dst);
-  if (may_hide_values(routine)) return;
-  for (const auto& [index, tile] : operands) {
-    spread(dst, operands, index,
+  if (operands.empty() || may_hide_values(routine)) return;
+  for (std::uint32_t i = 0; i < abi::sfpu_operands(routine); ++i) {
+    spread(dst, operands, i,
            [&](const TileMask& mask) { return routine == SfpuRoutine::transpose ? mask.transposed() : mask; });
   }
 }

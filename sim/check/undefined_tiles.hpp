@@ -1,9 +1,9 @@
 // Follows undefined values through one core's unpacker, Dst and packer.
 #pragma once
 
-#include <deque>
-#include <map>
+#include <vector>
 
+#include "sim/check/fifo.hpp"
 #include "sim/check/undefined_memory.hpp"
 
 namespace tilesim {
@@ -21,7 +21,17 @@ class UndefinedTiles {
 
  private:
   // Only those with undefined values, by their index.
-  using Tiles = std::map<std::uint32_t, UndefinedTile>;
+  class Tiles {
+   public:
+    bool empty() const { return tiles_.empty(); }
+    const UndefinedTile* find(std::uint32_t index) const;
+    // A tile that is there already keeps its origin.
+    void add(std::uint32_t index, const UndefinedTile& tile);
+    void erase(std::uint32_t index);
+
+   private:
+    std::vector<std::pair<std::uint32_t, UndefinedTile>> tiles_;
+  };
   struct Operands {
     Tiles tiles;
     std::optional<std::uint32_t> reused;  // the operand that comes from Dst
@@ -43,9 +53,9 @@ class UndefinedTiles {
   Findings& findings_;
   Tiles unpacking_;
   std::uint32_t unpacked_ = 0;
-  std::deque<Operands> operands_;
+  Fifo<Operands> operands_;
   Dst dst_;
-  std::deque<Dst> committed_;
+  Fifo<Dst> committed_;
   bool accumulates_ = false;
 };
 

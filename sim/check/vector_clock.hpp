@@ -2,7 +2,7 @@
 #pragma once
 
 #include <array>
-#include <memory>
+#include <utility>
 #include <vector>
 
 #include "sim/check/launch_facts.hpp"
@@ -16,32 +16,62 @@ using Epoch = std::int32_t;
 class VectorClock {
  public:
   VectorClock() = default;
-  VectorClock(MemoryId core, std::uint32_t harts) : core_(core), harts_(harts) {}
+  explicit VectorClock(HartId hart) : first_hart_(hart - hart % abi::kProcessors) {}
 
   Epoch operator[](HartId hart) const {
-    if (core_of(hart) == core_) return local_[hart % abi::kProcessors];
-    return remote_ ? (*remote_)[hart] : 0;
+    if (hart - first_hart_ < abi::kProcessors) return local_[hart - first_hart_];
+    return remote_.get() ? remote_.get()->entries[hart] : 0;
   }
   // `hart` is on the clock's own core.
-  Epoch& own(HartId hart) { return local_[hart % abi::kProcessors]; }
+  Epoch& own(HartId hart) { return local_[hart - first_hart_]; }
 
-  void join(const VectorClock& other) {
-    if (other.core_ != core_) return join_from_afar(other);
+  // `hart`, one of `harts`, is the one whose present clock this is.
+  void join(const VectorClock& other, HartId hart, std::uint32_t harts) {
+    if (other.first_hart_ != first_hart_) return join_from_afar(other, hart, harts);
+    if (other.remote_.get() != remote_.get()) join_remote(other, hart, harts);
     for (std::size_t i = 0; i < local_.size(); ++i) local_[i] = std::max(local_[i], other.local_[i]);
-    if (other.remote_ && other.remote_ != remote_) join_remote(other.remote_);
   }
 
  private:
-  using Entries = std::shared_ptr<std::vector<Epoch>>;
+  struct Remote {
+    std::uint32_t users = 1;
+    // Whoever knows of this event knows all the entries, which spares most comparisons.
+    HartId maker = 0;
+    Epoch made = 0;
+    std::vector<Epoch> entries;
+  };
 
-  std::vector<Epoch>& unshared_remote();
-  void join_remote(const Entries& other);
-  void join_from_afar(const VectorClock& other);
+  // A shared pointer for one thread: std::shared_ptr's atomic counts would cost more than the rest of a copy.
+  class Shared {
+   public:
+    explicit Shared(Remote* remote = nullptr) : remote_(remote) {}
+    Shared(const Shared& other) : remote_(other.remote_) {
+      if (remote_) ++remote_->users;
+    }
+    Shared(Shared&& other) noexcept : remote_(std::exchange(other.remote_, nullptr)) {}
+    Shared& operator=(Shared other) noexcept {
+      std::swap(remote_, other.remote_);
+      return *this;
+    }
+    ~Shared() {
+      if (remote_ && --remote_->users == 0) release(remote_);
+    }
+    Remote* get() const { return remote_; }
 
-  MemoryId core_ = 0;
-  std::uint32_t harts_ = 0;
+   private:
+    static void release(Remote* remote);
+
+    Remote* remote_;
+  };
+
+  bool knows(const Remote* remote) const { return !remote || (*this)[remote->maker] >= remote->made; }
+  std::vector<Epoch>& raise_remote(const VectorClock& other, HartId hart, std::uint32_t harts);
+  void join_remote(const VectorClock& other, HartId hart, std::uint32_t harts);
+  void join_from_afar(const VectorClock& other, HartId hart, std::uint32_t harts);
+
+  HartId first_hart_ = 0;
   std::array<Epoch, abi::kProcessors> local_{};
-  Entries remote_;  // null while nothing is known of other cores
+  Shared remote_;  // null while nothing is known of other cores
 };
 
 }  // namespace tilesim

@@ -2,7 +2,20 @@
 
 import numpy as np
 import pytest
-from small_kernels import BUFFERS, COPIER, PASS_ON, TILES, X, buffer, computed, kernel, reader, run_kernels, writer
+from small_kernels import (
+    BUFFERS,
+    COPIER,
+    PASS_ON,
+    READER,
+    TILES,
+    X,
+    buffer,
+    computed,
+    kernel,
+    reader,
+    run_kernels,
+    writer,
+)
 
 SHARDED = {"dtype": "bf16", "memory": "l1_height_sharded", "shard_cores": 1}
 ON_SHARDS = {
@@ -165,6 +178,11 @@ COPIES = {
           pages.push_back(1), pages.wait_front(1), pages.pop_front(1);
         }
         noc.async_write_barrier();"""), *RECEIVERS],
+    "one loop that clears neighbouring buffers": [reader("""
+        FOR(cb, 2 + !get_common_arg_val<uint32_t>(0)) {
+          volatile uint32_t* words = WORDS(get_write_ptr(cb));
+          FOR(i, get_local_cb_interface(cb).fifo_size / 4) words[i] = 0;
+        }""" + READER), writer(PASS_ON)],
     "both movers on one NoC in dynamic mode": [reader(noc_mode="dynamic"), writer(PASS_ON, noc=0, noc_mode="dynamic")],
 }
 # fmt: on

@@ -6,6 +6,9 @@ from small_kernels import X, reader, run_kernels
 
 POLLS = {
     "do-while": "do noc_async_read(FLAG, word, 32), noc_async_read_barrier(); while (*WORDS(word) != 77);",
+    "counting its laps": """
+        WORDS(word)[16] = 0;
+        do noc_async_read(FLAG, word, 32), WORDS(word)[16] += 1, noc_async_read_barrier(); while (*WORDS(word) != 77);""",
     "first read ahead": """
         noc_async_read(FLAG, word, 4), noc_async_read_barrier();
         while (*WORDS(word) != 77) riscv_wait(50), noc_async_read(FLAG, word, 4), noc_async_read_barrier();""",
@@ -55,6 +58,13 @@ def test_a_fault_in_memset_stands_at_its_call(tmp_path, after):
     call = "__builtin_memset(reinterpret_cast<void*>(0x7000000), 0, get_common_arg_val<uint32_t>(0));"
     (finding,) = run_kernels(tmp_path, [reader(f"riscv_wait(1);\n{call}\n{after}")], status=1).report["findings"]
     assert (finding["rule"], finding["source"]) == ("wild-access", call)
+
+
+def test_each_call_of_memset_has_its_own_finding(tmp_path):
+    clear = "__builtin_memset(reinterpret_cast<void*>({}), 0, get_common_arg_val<uint32_t>(5)), riscv_wait(1);"
+    calls = [clear.format(address) for address in (0x80000, 0x90000)]
+    findings = run_kernels(tmp_path, [reader("\n".join(calls))], status=0).report["findings"]
+    assert [(finding["rule"], finding["source"]) for finding in findings] == [("l1-unallocated", c) for c in calls]
 
 
 def test_unprintable_bytes_are_escaped(tmp_path):

@@ -108,6 +108,11 @@ CASES = {
           noc_semaphore_wait(SEM(0), 1);
           STORE(i, get_read_ptr(0));
         }""", 1)],
+    "data-race with inline writes": [reader("""
+        noc_inline_dw_write(AT(1, get_write_ptr(0) + 64), 5);  // here
+        noc_semaphore_inc(AT(1, get_semaphore(0)), 1), noc_async_full_barrier();"""), reader("""
+        BUG ? riscv_wait(5000) : noc_semaphore_wait(SEM(0), 1);
+        noc_async_write(get_write_ptr(0), AT(2, get_write_ptr(0)), TILE), noc_async_write_barrier();""", 1)],
     "noc-misaligned": [reader("""
         noc_async_read(X.get_noc_addr(0, BUG ? 16 : 32), get_write_ptr(0), 64);  // here
         noc_async_read_barrier();""")],
@@ -137,6 +142,10 @@ CASES = {
         noc_semaphore_inc(AT(0, get_semaphore(1)), 1), noc_async_atomic_barrier();
         if (BUG) noc_semaphore_set(SEM(0), 0);  // here
         noc_semaphore_wait(SEM(0), 1);""", 1)],
+    "semaphore-race of two local updates": [
+        reader("Semaphore<> count(0); count.up(1), noc_semaphore_set(SEM(1), 1);"), writer("""
+        BUG ? riscv_wait(500) : noc_semaphore_wait(SEM(1), 1);
+        Semaphore<>(0).up(1);  // here""")],
     "semaphore-overshoot": [reader("""
         FOR(i, 2) riscv_wait(3000), noc_semaphore_inc(AT(1, get_semaphore(0)), 1);
         noc_async_atomic_barrier();"""), reader("""
@@ -287,11 +296,17 @@ CASES = {
         FETCH(0, get_write_ptr(0) + 3 * TILE + 32 * BUG);  // here""")],
     "l1-overrun by stores": [reader("""
         FOR(i, 2 * TILE / 4 + BUG) WORDS(get_write_ptr(1))[i] = 0;  // here""")],
+    "l1-overrun in strides": [reader("FOR(i, 32 + BUG) WORDS(get_write_ptr(1))[32 * i] = i;  // here")],
     "l1-unallocated": [reader("FETCH(0, get_write_ptr(16) + 3 * TILE + 32 * BUG);  // here")],
     "outside-tensor": [reader("FETCH(TILES - 1 + BUG, get_write_ptr(0));  // here")],
     "outside-tensor in the next one": [reader("FETCH(12 * BUG, get_write_ptr(0));  // here")],
     "wild-access": [reader("*WORDS(BUG ? 8 : get_write_ptr(0)) = 1;  // here")],
     "wild-access beyond L1": [reader("*WORDS(get_write_ptr(0) << 8 * BUG) = 1;  // here")],
+    "wild-access to private RAM": [reader("""
+        uint32_t words[16];
+        noc_async_read(X.get_noc_addr(0), BUG ? uint32_t(words) : get_write_ptr(0), 64);  // here
+        noc_async_read_barrier();""")],
+    "wild-access past the last semaphore": [reader("noc_semaphore_set(SEM(BUG ? 20 : 2), 1);  // here")],
     "uninitialised-output": [
         reader("FOR(i, 1 + !BUG) FETCH(i, get_write_ptr(1) + i * TILE); cb_push_back(1, 2);" + READER),
         kernel("compute", """
