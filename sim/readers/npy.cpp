@@ -15,22 +15,11 @@ namespace {
 
 constexpr std::int64_t kWindowValues = 1 << 17;
 
-// Walks the elements of a Fortran-order array in row-major order.
-template <class T>
-std::vector<T> in_row_major_order(const std::vector<T>& values, const Shape& shape) {
-  Shape strides(shape.size(), 1), position(shape.size(), 0);
-  for (std::size_t i = 1; i < shape.size(); ++i) strides[i] = strides[i - 1] * shape[i - 1];
-  std::vector<T> ordered(values.size());
-  std::int64_t source = 0;
-  for (T& value : ordered) {
-    value = values[source];
-    for (std::size_t i = shape.size(); i-- > 0;) {
-      source += strides[i];
-      if (++position[i] < shape[i]) break;
-      source -= strides[i] * std::exchange(position[i], 0);
-    }
-  }
-  return ordered;
+// Where a row, counted in row-major order, starts in a Fortran-order array.
+std::int64_t fortran_start(const Shape& shape, std::int64_t row) {
+  std::int64_t start = 0;
+  for (std::size_t dim = shape.size() - 1; dim-- > 0; row /= shape[dim]) start = start * shape[dim] + row % shape[dim];
+  return start;
 }
 
 class NpyFile {
@@ -42,6 +31,7 @@ class NpyFile {
     file_.open(path, std::ios::binary);
     if (!file_) throw bad_input("cannot read the file: {}", std::strerror(errno));
     header_ = parse_npy_header(file_);
+    spec_.shape = header_.shape;
     const std::int64_t needed = element_count(header_.shape) * value_bytes();
     if (file_bytes - header_.data_offset < needed) {
       throw bad_input("the file is truncated: shape {} needs {} bytes of values, and it has {}",
@@ -51,28 +41,59 @@ class NpyFile {
 
   const NpyHeader& header() const { return header_; }
 
-  // A window of the values as they lie in the file, taken as rows of `pitch`.
-  void read(const Window& window, std::int64_t pitch, HostValues& values) {
-    const bool one_run = window.columns == pitch;
-    const std::int64_t run_bytes = (one_run ? window.size() : window.columns) * value_bytes();
+  void read(const Window& window, HostValues& values) {
     bytes_.resize(window.size() * value_bytes());
-    for (std::int64_t row = 0; row < (one_run ? 1 : window.rows); ++row) {
-      file_.seekg(header_.data_offset + ((window.first_row + row) * pitch + window.first_column) * value_bytes());
-      if (!file_.read(bytes_.data() + row * run_bytes, run_bytes)) throw bad_input("cannot read the array's values");
-    }
+    header_.fortran_order&& header_.shape.size() > 1 ? gather_columns(window) : read_rows(window);
     decode(values);
   }
 
   HostValues read_all() {
     HostValues values;
-    const std::int64_t count = element_count(header_.shape);
-    read({0, 1, 0, count}, count, values);
-    if (header_.fortran_order) std::visit([&](auto& held) { held = in_row_major_order(held, header_.shape); }, values);
+    read({0, spec_.rows(), 0, spec_.columns()}, values);
     return values;
   }
 
  private:
   int value_bytes() const { return value_bits(header_.dtype) / 8; }
+
+  void read_run(std::int64_t first, std::int64_t count, char* to) {
+    file_.seekg(header_.data_offset + first * value_bytes());
+    if (!file_.read(to, count * value_bytes())) throw bad_input("cannot read the array's values");
+  }
+
+  void read_rows(const Window& window) {
+    const std::int64_t pitch = spec_.columns(), first = window.first_row * pitch + window.first_column;
+    if (window.columns == pitch) return read_run(first, window.size(), bytes_.data());
+    for (std::int64_t row = 0; row < window.rows; ++row) {
+      read_run(first + row * pitch, window.columns, &bytes_[row * window.columns * value_bytes()]);
+    }
+  }
+
+  // In Fortran order every window has values all over the file, so that is kept in memory.
+  void gather_columns(const Window& window) {
+    if (window.size() == 0) return;
+    const std::int64_t rows = spec_.rows();
+    if (whole_.empty()) {
+      whole_.resize(rows * spec_.columns() * value_bytes());
+      read_run(0, rows * spec_.columns(), whole_.data());
+    }
+    std::vector<std::int64_t> starts(window.rows);
+    for (std::int64_t row = 0; row < window.rows; ++row)
+      starts[row] = fortran_start(spec_.shape, window.first_row + row);
+    with_codec(header_.dtype, [&]<class Codec>(Codec) {
+      const auto* from = reinterpret_cast<const typename Codec::Stored*>(whole_.data()) + window.first_column * rows;
+      auto* to = reinterpret_cast<typename Codec::Stored*>(bytes_.data());
+      // A few columns at a time, so that both sides stay in the cache.
+      constexpr std::int64_t kStrip = 16;
+      for (std::int64_t first = 0; first < window.columns; first += kStrip) {
+        const std::int64_t end = std::min(first + kStrip, window.columns);
+        for (std::int64_t row = 0; row < window.rows; ++row) {
+          for (std::int64_t column = first; column < end; ++column)
+            to[row * window.columns + column] = from[column * rows + starts[row]];
+        }
+      }
+    });
+  }
 
   void decode(HostValues& values) {
     const int size = value_bytes();
@@ -93,7 +114,9 @@ class NpyFile {
 
   std::ifstream file_;
   NpyHeader header_;
-  std::vector<char> bytes_;
+  TensorSpec spec_;
+  std::vector<char> bytes_;  // of a window
+  std::vector<char> whole_;  // of a file in Fortran order
 };
 
 // Opens the file for `use`, and names it in any error.
@@ -145,11 +168,10 @@ void load_npy(const std::string& path, const DeviceTensor& tensor, Padding paddi
       throw bad_input("the array has shape {}, and tensor '{}' has {}; reshape one of them",
                       to_string(file.header().shape), tensor.name, to_string(tensor.spec.shape));
     }
-    if (file.header().fortran_order) return write_tensor(tensor, file.read_all(), padding);
     const WindowGrid windows(tensor.spec, kWindowValues);
     HostValues values;
     for (std::int64_t i = 0; i < windows.size(); ++i) {
-      file.read(windows[i], tensor.spec.columns(), values);
+      file.read(windows[i], values);
       check_values_fit(values, tensor.spec.dtype);
       write_window(tensor, windows[i], values, padding);
     }

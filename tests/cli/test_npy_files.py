@@ -36,6 +36,12 @@ def test_variants_read_the_same(tmp_path, content):
     assert y.dtype == np.int16 and np.array_equal(y, VALUES)
 
 
+@pytest.mark.parametrize("shape", [[7], [700, 333], [3, 5, 70, 301], [2, 140_001]])
+def test_fortran_order_holds_from_window_to_window(tmp_path, shape):
+    x = np.arange(np.prod(shape), dtype=">i4").reshape(shape)
+    assert np.array_equal(copy_of(tmp_path, saved(np.asfortranarray(x)), "i32")["y"], x)
+
+
 def test_floats_round_to_nearest_even(tmp_path):
     x = np.random.default_rng(0).standard_normal([3, 200_000], np.float32) * 1e-3
     assert np.array_equal(copy_of(tmp_path, saved(x), "bf16")["y"], to_bf16(x))
