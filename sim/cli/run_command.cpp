@@ -42,10 +42,12 @@ struct RunCommand {
 
   Status run() const try {
     const Json report = simulate();
-    if (!options.run.out.empty()) write_file(std::filesystem::path(options.run.out) / "report.json", dump_json(report));
+    const std::string& out = options.run.out;
+    const std::string text = json || !out.empty() ? dump_json(report) : "";
+    if (!out.empty()) write_file(std::filesystem::path(out) / "report.json", text);
     if (!html.empty()) write_file(html, render_run_page(report));
     if (!perf_csv.empty()) write_file(perf_csv, render_perf_csv(report));
-    fmt::print("{}", json ? dump_json(report) : render_summary(report, Painter(STDOUT_FILENO)));
+    std::fputs(json ? text.c_str() : render_summary(report, Painter(STDOUT_FILENO)).c_str(), stdout);
     std::fflush(stdout);
     fmt::print(stderr, "{}", render_problems(report, Painter(STDERR_FILENO)));
     return status_of(report);

@@ -37,7 +37,8 @@ Json step_of(const Json& step) {
 
 struct Side {
   explicit Side(const std::string& path) try {
-    const Json report = read_report(path);
+    const Json report = read_report(
+        path, {"maps", "lines", "launches", "inputs", "outputs", "load", "processors", "units", "traffic", "roofline"});
     totals = outcome_of(report);
     totals["file"] = path;
     config = flatten_keys(report.value("config", Json::object()));

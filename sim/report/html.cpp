@@ -34,29 +34,46 @@ void add_source(Json& sources, const std::string& file) try {
   sources[file] = nullptr;  // the page then gives the line's number alone
 }
 
-// A page stays quick to open by keeping maps and timelines for the longest steps only.
-void drop_details_of_short_steps(Json& steps) {
-  constexpr std::size_t kMostDetailed = 200;
-  std::vector<Json*> by_length;
-  for (Json& step : steps) by_length.push_back(&step);
-  std::ranges::sort(by_length, {}, [](const Json* step) { return std::pair(-(*step)["cycles"].get<Cycle>(), step); });
-  for (std::size_t i = kMostDetailed; i < by_length.size(); ++i) {
-    by_length[i]->erase("maps");
-    for (Json& launch : (*by_length[i])["launches"]) launch.erase("timeline");
+Json without(const Json& object, std::string_view unwanted) {
+  Json rest = Json::object();
+  rest.get_ref<Json::object_t&>().reserve(object.size() + 1);  // growing would copy every value
+  for (const auto& [key, value] : object.items()) {
+    if (key != unwanted) rest[key] = value;
   }
+  return rest;
+}
+
+// A page stays quick to open by keeping maps and timelines for the longest steps only.
+Json with_details_of_longest(const Json& steps) {
+  constexpr std::size_t kMostDetailed = 200;
+  std::vector<std::pair<Cycle, const Json*>> by_length;
+  for (const Json& step : steps) by_length.emplace_back(-step["cycles"].get<Cycle>(), &step);
+  std::ranges::sort(by_length);
+  by_length.resize(std::min(by_length.size(), kMostDetailed));
+  Json kept = Json::array();
+  for (const Json& step : steps) {
+    if (std::pair(-step["cycles"].get<Cycle>(), &step) <= by_length.back()) {
+      kept.push_back(step);
+      continue;
+    }
+    Json& launches = kept.emplace_back(without(step, "maps"))["launches"];
+    for (Json& launch : launches) launch.erase("timeline");
+  }
+  return kept;
 }
 
 }  // namespace
 
-std::string render_run_page(Json report) {
+std::string render_run_page(const Json& report) {
   Json sources = Json::object();
   for (const Json& finding : report["findings"]) add_source(sources, finding["file"]);
   for (const Json& step : report["steps"]) {
     for (const Json& line : step.value("lines", Json::array())) add_source(sources, line["file"]);
   }
-  report["sources"] = std::move(sources);
-  drop_details_of_short_steps(report["steps"]);
-  return render_page(report, {"widgets.js", "plot.js", "floorplan.js", "timeline.js", "source.js", "run.js"});
+  Json data = without(report, "steps");
+  data["sources"] = std::move(sources);
+  data["steps"] = with_details_of_longest(report["steps"]);
+  return render_page(data, {"widgets.js", "plot.js", "floorplan.js", "timeline.js", "source.js", "run.js"});
 }
 
 std::string render_sweep_page(const Json& sweep) { return render_page(sweep, {"widgets.js", "plot.js", "sweep.js"}); }

@@ -1,5 +1,6 @@
 #include "sim/report/json_values.hpp"
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "models/interface/files.hpp"
@@ -28,12 +29,23 @@ std::string csv_cell(const Json& value) {
   return quoted + '"';
 }
 
-Json parse_shallow(const std::string& text) try {
-  static constexpr int kMaxDepth = 64;
-  return Json::parse(text, [](int depth, Json::parse_event_t /*event*/, Json& /*parsed*/) {
+// Steps are taken out as they come, since a parser with a callback searches the whole list after each.
+Json parse_report(const std::string& text, const std::vector<std::string>& unwanted) try {
+  static constexpr int kMaxDepth = 64, kStepDepth = 2;
+  Json steps = Json::array();
+  bool in_steps = false;
+  Json report = Json::parse(text, [&](int depth, Json::parse_event_t event, Json& parsed) {
     if (depth > kMaxDepth) throw bad_input("values nest deeper than the limit of {}", kMaxDepth);
-    return true;
+    const bool is_key = event == Json::parse_event_t::key;
+    if (is_key && depth == 1) in_steps = parsed == "steps";
+    if (!in_steps) return true;
+    if (is_key && depth == kStepDepth + 1) return std::ranges::count(unwanted, parsed.get_ref<std::string&>()) == 0;
+    if (event != Json::parse_event_t::object_end || depth != kStepDepth) return true;
+    steps.push_back(std::move(parsed));
+    return false;
   });
+  if (!steps.empty()) report["steps"] = std::move(steps);
+  return report;
 } catch (const Json::exception& error) {
   const std::string_view cause = error.what();
   throw bad_input("not valid JSON:{}", cause.substr(cause.find(']') + 1));
@@ -64,8 +76,9 @@ std::string csv_line(const Json& cells) {
   return line;
 }
 
-Json read_report(const std::string& path) try {
-  Json report = parse_shallow(read_text_file(path));
+Json read_report(const std::string& path, const std::vector<std::string>& unwanted) try {
+  constexpr std::int64_t kMaxReportBytes = std::int64_t{4} << 30;
+  Json report = parse_report(read_text_file(path, kMaxReportBytes), unwanted);
   if (report.is_array()) throw bad_input("this is a list; name one report, such as a file of a sweep's points/ folder");
   if (!report.contains("version") || !report.contains("cycles") || !report.contains("steps")) {
     throw bad_input("this is not a report; make one with 'tilesim run --json'");

@@ -17,7 +17,8 @@ std::string json_string(std::string_view text);
 // Text that a spreadsheet would take for a formula gets an apostrophe in front.
 std::string csv_line(const Json& cells);
 
-// Throws bad_input unless the file holds a report of a version that this program knows.
-Json read_report(const std::string& path);
+// Throws bad_input unless the file holds a report of a version that this program knows. Its steps come without
+// the `unwanted` keys.
+Json read_report(const std::string& path, const std::vector<std::string>& unwanted = {});
 
 }  // namespace tilesim
