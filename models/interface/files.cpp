@@ -13,6 +13,7 @@
 #include <memory>
 
 #include "models/interface/error.hpp"
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
 namespace {
@@ -20,8 +21,8 @@ namespace {
 namespace fs = std::filesystem;
 
 std::string with_plain_line_ends(std::string text) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
+  std::size_t kept = std::min(text.find('\r'), text.size());
+  for (std::size_t i = kept; i < text.size(); ++i) {
     if (text[i] == '\r' && text[i + 1] == '\n') continue;
     text[kept++] = text[i] == '\r' ? '\n' : text[i];
   }
@@ -58,11 +59,7 @@ class Draft {
 
 }  // namespace
 
-std::string extension_of(const std::string& path) {
-  std::string extension = fs::path(path).extension();
-  std::ranges::transform(extension, extension.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return extension;
-}
+std::string extension_of(const std::string& path) { return lower_case(fs::path(path).extension()); }
 
 std::string read_text_file(const std::string& path, std::int64_t max_bytes) {
   std::ifstream file(path, std::ios::binary);
@@ -95,8 +92,9 @@ void write_file(const std::string& path, const std::function<void(std::ostream&)
   std::error_code error;
   // A device or a pipe, such as /dev/stdout, must not be replaced.
   if (fs::is_other(fs::status(path, error))) return write_to(path);
-  const fs::path target = fs::absolute(path);
-  fs::create_directories(target.parent_path(), error);
+  // Nor must a link, which /dev/stdout also is when it leads to a plain file.
+  const fs::path target = fs::weakly_canonical(fs::absolute(path), error);
+  if (!error) fs::create_directories(target.parent_path(), error);
   if (error) throw failure(error.message());
   const Draft draft(target);
   write_to(draft.path());

@@ -1,4 +1,4 @@
-// How far apart two names are, in any letter case.
+// Names in any letter case, and how far apart two of them are.
 #pragma once
 
 #include <cstddef>
@@ -7,6 +7,9 @@
 #include <vector>
 
 namespace tilesim {
+
+std::string lower_case(std::string text);
+std::string upper_case(std::string text);
 
 // The letters to add, drop, change or swap with a neighbour.
 std::size_t edit_distance(std::string_view from, std::string_view to);

@@ -6,6 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "models/config/schema.hpp"
+#include "models/interface/files.hpp"
+#include "sim/check/rules.hpp"
 #include "sim/explore/kernel_sources.hpp"
 #include "sim/readers/noc_trace.hpp"
 #include "sim/readers/workload.hpp"
@@ -25,6 +27,12 @@ std::string stamp_of(const std::string& path) {
   return missing ? "absent" : fmt::format("{}-{}", fs::file_size(path, missing), written);
 }
 
+std::vector<int> levels_of(const Rules& rules) {
+  std::vector<int> levels;
+  for (const RuleInfo& rule : rules.all()) levels.push_back(rule.severity ? static_cast<int>(*rule.severity) : -1);
+  return levels;
+}
+
 Json with_point(const Json& report, const Point& point) {
   Json json{{"version", report["version"]}, {"point", Json::object()}};
   for (const Setting& setting : point) json["point"][setting.key] = Json::parse(setting.json);
@@ -38,7 +46,8 @@ PointRunner::PointRunner(const SweepPlan& plan, const std::vector<Point>& points
     : plan_(plan), read_(std::move(read)), run_(std::move(run)) {
   options_text_ =
       fmt::format("{}", std::tuple(stamp_of("/proc/self/exe"), read_.inputs, read_.shapes, read_.bindings,
-                                   read_.function, read_.first_line, read_.last_line, run_.timing_only, run_.verify,
+                                   read_.densities, levels_of(run_.rules ? *run_.rules : Rules()), read_.function,
+                                   read_.first_line, read_.last_line, run_.timing_only, run_.verify,
                                    run_.check ? 1 + *run_.check : 0, run_.max_cycles.value_or(0), run_.seed));
   for (const auto& [key, value] : plan.sets) {
     if (!is_descriptor_key(key)) check_config_key(key);
@@ -77,8 +86,11 @@ const PointRunner::Loaded& PointRunner::load(const Inputs& inputs, const ChipCon
   Loaded fresh{inputs.workload, inputs.fields};
   fresh.stamps[inputs.workload] = stamp_of(inputs.workload);
   for (const auto& [name, file] : read_.inputs) fresh.stamps[file] = stamp_of(file);
-  read_.overrides = inputs.fields;
-  fresh.workload = read_workload(inputs.workload, read_, chip);
+  ReadOptions options = read_;
+  options.overrides = inputs.fields;
+  // They are meant for the MLIR files among the workloads.
+  if (plan_.workload.empty() && extension_of(inputs.workload) != ".mlir") options.shapes.clear();
+  fresh.workload = read_workload(inputs.workload, options, chip);
   for (const Program& program : fresh.workload) {
     for (const std::string& file : files_named_by(program)) fresh.stamps[file] = stamp_of(file);
   }

@@ -1,7 +1,10 @@
 #include "sim/explore/sweep_results.hpp"
 
 #include <algorithm>
+#include <cerrno>
+#include <cstring>
 #include <filesystem>
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "models/interface/files.hpp"
@@ -58,6 +61,16 @@ std::vector<TextTable::Cell> table_row(const Json& summary, double first_ns) {
   return cells;
 }
 
+// Whole, or not at all.
+void append_row(const std::string& path, const std::string& row) {
+  std::error_code ignored;
+  const std::uintmax_t size = std::filesystem::file_size(path, ignored);
+  if (std::ofstream(path, std::ios::app) << row << std::flush) return;
+  const std::string cause = std::strerror(errno);
+  std::filesystem::resize_file(path, size, ignored);
+  throw bad_input("cannot write the file: {}", cause).at({path});
+}
+
 }  // namespace
 
 SweepResults::SweepResults(const SweepPlan& plan, std::size_t points, std::vector<std::string> csv_files)
@@ -65,11 +78,13 @@ SweepResults::SweepResults(const SweepPlan& plan, std::size_t points, std::vecto
       base_config_(std::make_unique<Json>(flatten_keys(to_json(load_config(plan.config))))),
       entries_(points),
       csv_files_(std::move(csv_files)) {
-  for (const std::string& file : csv_files_) {
+  for (std::string& file : csv_files_) {
     // A pipe cannot be put in order afterwards, so it gets its rows at the end.
     if (std::error_code absent; std::filesystem::is_other(std::filesystem::status(file, absent))) continue;
+    // Where a link leads now: /dev/stdout would go on leading to the file that the first write replaces.
+    file = std::filesystem::weakly_canonical(file);
     write_file(file, csv_header());
-    csv_streams_.emplace_back(file, std::ios::app);
+    growing_files_.push_back(file);
   }
 }
 
@@ -98,14 +113,13 @@ void SweepResults::add(std::size_t index, Json report, const std::string& file) 
   }
 
   entries_[index] = {dump_json(report), csv_line(cells), dump_json(summary)};
-  for (std::ofstream& stream : csv_streams_) stream << entries_[index].csv_row << std::flush;
+  for (const std::string& path : growing_files_) append_row(path, entries_[index].csv_row);
   ++count_;
   if (const Status own = status_of(report); own != Status::Ok && (status_ == Status::Ok || own < status_))
     status_ = own;
 }
 
 void SweepResults::put_csv_files_in_order() {
-  csv_streams_.clear();
   for (const std::string& file : csv_files_) {
     write_file(file, [&](std::ostream& out) {
       out << csv_header();

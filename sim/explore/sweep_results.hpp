@@ -1,7 +1,7 @@
 // The reports of a sweep's points as they come in, and the tables made of them.
 #pragma once
 
-#include <fstream>
+#include <iosfwd>
 #include <memory>
 #include <string>
 #include <vector>
@@ -46,7 +46,7 @@ class SweepResults {
   std::size_t count_ = 0;
   Status status_ = Status::Ok;
   std::vector<std::string> csv_files_;
-  std::vector<std::ofstream> csv_streams_;
+  std::vector<std::string> growing_files_;  // those of them that are no pipes
 };
 
 }  // namespace tilesim

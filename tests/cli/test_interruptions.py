@@ -52,10 +52,25 @@ def test_a_killed_worker_fails_its_row_alone(tmp_path):
     assert process.returncode == 1 and "worker process died" in stderr
 
 
-def test_a_full_disk_leaves_no_part_of_a_file(tmp_path):
-    def small_disk():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (100000, 100000))
+def small_disk():
+    resource.setrlimit(resource.RLIMIT_FSIZE, (20000, 20000))
 
+
+def test_a_full_disk_leaves_no_part_of_a_file(tmp_path):
     done = tilesim("run", typecast(tmp_path), "--out", tmp_path / "out", status=2, preexec_fn=small_disk)
     assert "y.npy: cannot write" in done.stderr
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.json"]
+
+
+def test_a_full_disk_leaves_a_sweep_s_csv_with_whole_rows(tmp_path):
+    csv = tmp_path / "rows.csv"
+    args = [typecast(tmp_path, 32), "--vary", "clock_mhz=1000..1099", "--csv", csv]
+    assert "rows.csv: cannot write" in tilesim("sweep", *args, status=2, preexec_fn=small_disk).stderr
+    assert csv.read_text().endswith("\n") and csv.read_text().count("\n") > 2
+
+
+def test_a_link_is_written_through_and_not_replaced(tmp_path):
+    (tmp_path / "page.html").touch()
+    (tmp_path / "link.html").symlink_to("page.html")
+    tilesim("run", typecast(tmp_path), "--html", tmp_path / "link.html")
+    assert (tmp_path / "link.html").is_symlink() and (tmp_path / "page.html").read_text().startswith("<!doctype")

@@ -134,6 +134,8 @@ def test_only_points_whose_inputs_changed_run_again(tmp_path):
     assert "1 of 2 points are already" in tilesim("sweep", *args, "noc.hop_cycles=4,5").stderr
     assert "already" not in tilesim("sweep", *args, "noc.hop_cycles=5", "--fresh").stderr
     assert "already" not in tilesim("sweep", *args, "noc.hop_cycles=5", "--seed", 1).stderr
+    assert "already" not in tilesim("sweep", *args, "noc.hop_cycles=5", "--density", "x=0.5").stderr
+    assert "already" not in tilesim("sweep", *args, "noc.hop_cycles=5", "--rule", "data-race=off").stderr
 
     (tmp_path / "rounds.h").write_text("constexpr unsigned kRounds = 1000;\n")
     assert sweep(*args, "noc.hop_cycles=5")[0]["cycles"] > 3 * first["cycles"]
