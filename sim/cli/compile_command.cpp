@@ -70,13 +70,11 @@ void add_compile_command(CLI::App& app) {
   parser.add_option("--type", options->type, "What kind of kernel it is")
       ->required()
       ->transform(CLI::IsMember({"reader", "writer", "compute"}, CLI::ignore_case));
-  const auto add_list = [&](const char* name, std::vector<std::string>& values, const char* form, const char* help) {
-    return parser.add_option(name, values, help)->type_name(form)->allow_extra_args(false);
-  };
-  add_list("--args", options->arguments, "1,2,3", "Compile-time arguments")->delimiter(',');
-  add_list("--named", options->named_arguments, "NAME=VALUE", "A named compile-time argument");
-  add_list("-D", options->defines, "NAME=VALUE", "Define a macro");
-  add_list("-I", options->spec.include_paths, "DIR", "Look for headers there");
+  add_repeatable(parser, "--args", options->arguments, "1,2,3", "Compile-time arguments");
+  parser.get_option("--args")->delimiter(',');
+  add_repeatable(parser, "--named", options->named_arguments, "NAME=VALUE", "A named compile-time argument");
+  add_repeatable(parser, "-D", options->defines, "NAME=VALUE", "Define a macro");
+  add_repeatable(parser, "-I", options->spec.include_paths, "DIR", "Look for headers there");
   options->chip.add_to(parser);
   parser.footer("Example:\n  tilesim compile reader.cpp --type reader --args 2,2048 -D BLOCK=4");
   parser.callback([options] { compile(*options); });

@@ -25,6 +25,25 @@ int fail(Status status, const std::string& message) {
   return static_cast<int>(status);
 }
 
+// Throws if the first word that nothing took looks like a command or an option.
+void refuse_unknown_word(const CLI::App& app) {
+  const CLI::App& chosen = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  const std::vector<std::string> words = chosen.remaining();
+  if (words.empty()) return;
+  const std::string word = words.front().substr(0, words.front().find('='));
+  const bool is_option = word.starts_with('-');
+  std::vector<std::string> known;
+  if (is_option) {
+    for (const CLI::Option* option : chosen.get_options()) {
+      if (option->nonpositional() && !option->get_group().empty()) known.push_back(option->get_name());
+    }
+  } else {
+    for (const CLI::App* command : chosen.get_subcommands({})) known.push_back(command->get_name());
+  }
+  if (!known.empty())
+    throw bad_input("unknown {} '{}'; {}", is_option ? "option" : "command", word, suggest(word, known));
+}
+
 int run_command(int argc, char** argv) {
   CLI::App app("tilesim: values, cycles, hangs and races of a Tensix-like chip, from one run", "tilesim");
   app.set_version_flag("--version", "tilesim " TILESIM_VERSION);
@@ -44,6 +63,7 @@ int run_command(int argc, char** argv) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() != 0) refuse_unknown_word(app);
     return app.exit(error) == 0 ? 0 : static_cast<int>(Status::BadInput);
   }
   if (app.get_subcommands().empty()) return fail(Status::BadInput, "name a command\n\n" + app.help());

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "models/interface/error.hpp"
+#include "models/interface/spelling.hpp"
 #include "sim/check/rules.hpp"
 #include "sim/runtime/process_pool.hpp"
 #include "sim/runtime/shape_rule.hpp"
@@ -99,11 +100,12 @@ ReadOptions WorkloadOptions::read_options() const {
   options.shape_rule = shape_in_mlir;
   for (const std::string& input : inputs) {
     const auto [name, file] = split_assignment(input, "--input");
+    if (file.empty()) throw bad_input("--input '{}' must name a file", input);
     options.inputs[name] = file;
   }
   for (const std::string& shape : shapes) {
     const auto [name, sizes] = split_assignment(shape, "--shape");
-    if ((options.shapes[name] = numbers_in(sizes, 'x')).empty())
+    if ((options.shapes[name] = numbers_in(lower_case(sizes), 'x')).empty())
       throw bad_input("--shape '{}' must look like arg0=64x64", shape);
     element_count(options.shapes[name]);
   }

@@ -5,6 +5,8 @@
 #include <filesystem>
 
 #include "models/config/schema.hpp"
+#include "models/interface/files.hpp"
+#include "models/interface/spelling.hpp"
 #include "sim/explore/sweep_values.hpp"
 #include "sim/readers/noc_trace.hpp"
 #include "sim/report/json_values.hpp"
@@ -17,6 +19,7 @@ constexpr int kFormatVersion = 1;
 Setting file_setting(const char* key, const std::string& path) { return {key, json_string(path), path}; }
 
 std::vector<Setting> values_of(const std::string& key, const Field& values) try {
+  refuse_misspelt_key(key, {kWorkloadKey, kConfigKey});
   if (key != kWorkloadKey && key != kConfigKey && !is_descriptor_key(key)) check_config_key(key);
   return expand_values(key, values);
 } catch (const Error& error) {
@@ -31,6 +34,7 @@ std::vector<Point> one_key_each(const std::vector<Setting>& settings) {
 }
 
 double weight_of(const std::string& key, const Field& weight) try {
+  refuse_misspelt_key(key, {"cores"});
   if (key != "cores") {
     check_config_key(key);
     ChipConfig chip;
@@ -48,7 +52,7 @@ double weight_of(const std::string& key, const Field& weight) try {
 
 // A YAML or JSON file that says what to vary, where a descriptor would have steps.
 std::optional<Field> load_if_sweep_file(const std::string& path) {
-  const std::string extension = std::filesystem::path(path).extension();
+  const std::string extension = extension_of(path);
   if ((extension != ".yaml" && extension != ".yml" && extension != ".json") || is_noc_trace(path)) return std::nullopt;
   Field file = Field::load_file(path);
   const bool is_sweep = file.is_map() && (file.find("vary") || file.find("workloads") || file.find(kWorkloadKey));
@@ -69,8 +73,7 @@ class SweepFileReader {
         std::ranges::move(values(kWorkloadKey, *listed), std::back_inserter(workloads));
     }
     if (const Field* config = file_.find(kConfigKey)) plan_.config = beside_file(config->text(), kConfigKey);
-    for (const Field& entry : entries_of("set"))
-      plan_.sets.emplace_back(entry.key(), setting_of(entry.key(), entry).json);
+    for (const Field& entry : entries_of("set")) read_set(entry);
     for (const Field& entry : entries_of("cost")) plan_.cost[entry.key()] = weight_of(entry.key(), entry);
     const Field* vary = file_.find("vary");
     if (!vary) return;
@@ -83,6 +86,13 @@ class SweepFileReader {
   std::span<const Field> entries_of(const char* key) const {
     const Field* map = file_.find(key);
     return map ? map->entries() : std::span<const Field>{};
+  }
+
+  void read_set(const Field& entry) try {
+    if (!is_descriptor_key(entry.key())) check_config_key(entry.key());
+    plan_.sets.emplace_back(entry.key(), setting_of(entry.key(), entry).json);
+  } catch (const Error& error) {
+    throw error.at(entry.where());
   }
 
   std::string beside_file(const std::string& name, const std::string& key) const {

@@ -1,7 +1,6 @@
 #include "sim/readers/descriptor.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <cmath>
 #include <utility>
 
@@ -61,8 +60,7 @@ void refuse_misspelt_keys(const Field& map, const std::vector<std::string>& know
 
 // Every key but the op's own and `others` is an attribute, which the op checks.
 Op read_op(const Field& field, std::vector<std::string> others) {
-  Op op{field.at("op").text()};
-  std::ranges::transform(op.name, op.name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  Op op{lower_case(field.at("op").text())};
   if (op.name.starts_with("ttnn.")) op.name.erase(0, std::string_view("ttnn.").size());
   if (const Field* inputs = field.find("inputs")) {
     for (const Field& input : inputs->is_scalar() ? std::vector{*inputs} : inputs->items())

@@ -1,12 +1,12 @@
 #include "sim/readers/matrix_market.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <charconv>
 #include <cstdlib>
 
 #include "models/interface/error.hpp"
 #include "models/interface/files.hpp"
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
 namespace {
@@ -63,11 +63,7 @@ class MatrixMarketFile {
       throw error("'{:.40}' follows the {}; check the line against the banner", line_, last);
   }
 
-  std::string lower_case_word(std::string_view what) {
-    std::string text(word(what).substr(0, 40));
-    std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::tolower(letter); });
-    return text;
-  }
+  std::string lower_case_word(std::string_view what) { return lower_case(std::string(word(what).substr(0, 40))); }
 
   std::size_t choice(std::string_view what, const std::vector<std::string>& known) {
     const std::string name = lower_case_word(what);

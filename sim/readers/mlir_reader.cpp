@@ -17,8 +17,7 @@ using namespace mlir;
 // Weights may be in the file, as two hexadecimal digits a byte.
 constexpr std::int64_t kMaxMlirBytes = std::int64_t{1} << 30;
 
-struct Function {
-  const Operation* op;
+struct Function : Symbol {
   const Symbols* symbols;
   bool runs_by_default;
 
@@ -34,8 +33,9 @@ bool is_entry_point(const Operation& function) {
 
 void collect(const std::vector<Operation>& ops, bool on_chip, Symbols& symbols, std::vector<Function>& functions) {
   for (const Operation& op : ops) {
-    if (op.name == "func.func" || op.name == "memref.global") symbols.emplace(op.attributes.at("sym_name").text(), &op);
-    if (op.name == "func.func") functions.push_back({&op, &symbols, on_chip && is_entry_point(op)});
+    if (op.name == "func.func" || op.name == "memref.global")
+      symbols.emplace(op.attributes.at("sym_name").text(), Symbol{&op, &ops});
+    if (op.name == "func.func") functions.push_back({{&op, &ops}, &symbols, on_chip && is_entry_point(op)});
     if (!op.name.ends_with("module") || op.regions.empty()) continue;
     for (const Block& block : op.regions[0])
       collect(block.ops, on_chip && !op.name.ends_with("cpu_module"), symbols, functions);
@@ -126,7 +126,7 @@ Values translate(const Function& function, Graph& graph, const std::string& path
     cells.push_back(std::make_shared<Value>(arguments.back()));
   }
   Values results;
-  for (const Cell& cell : Frame(graph, *function.symbols, path).call(*function.op, cells)) {
+  for (const Cell& cell : Frame(graph, *function.symbols, path).call(function, cells)) {
     if (*cell != nullptr) results.push_back(*cell);
   }
   for (std::size_t i = 0; i < cells.size(); ++i) {

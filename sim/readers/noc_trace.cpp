@@ -68,6 +68,8 @@ args::TraceEvent encode(const NocTraceEvent& event, const ChipConfig& chip) {
 using Scripts = std::map<Coord, std::array<std::vector<args::TraceEvent>, 2>>;
 
 Scripts scripts_of(const std::vector<NocTraceEvent>& events, const std::string& path, const ChipConfig& chip) {
+  // They are replayed from the core's own L1.
+  const std::size_t most_events = (chip.l1.bytes - chip.l1.reserved_bytes) / sizeof(args::TraceEvent);
   Scripts scripts;
   for (const NocTraceEvent& event : events) {
     try {
@@ -77,7 +79,14 @@ Scripts scripts_of(const std::vector<NocTraceEvent>& events, const std::string& 
         throw workload_fault("the core at NoC ({}, {}) is outside the compute grid; add --set compute_grid={}x{}",
                              event.router.x, event.router.y, chip.grid.x, chip.grid.y);
       }
-      scripts[*core][static_cast<std::size_t>(event.processor)].push_back(encode(event, chip));
+      auto& script = scripts[*core];
+      if (script[0].size() + script[1].size() == most_events) {
+        throw workload_fault(
+            "the core at NoC ({}, {}) has more than the {} events that its L1 holds; split the trace, or raise "
+            "l1.bytes",
+            event.router.x, event.router.y, most_events);
+      }
+      script[static_cast<std::size_t>(event.processor)].push_back(encode(event, chip));
     } catch (const Error& error) {
       throw error.at({path, event.line});
     }

@@ -17,6 +17,7 @@ using Json = nlohmann::json;
 
 constexpr std::int64_t kLargestCoordinate = 255;
 constexpr std::int64_t kMostBytes = std::int64_t{1} << 28;
+constexpr std::int64_t kMaxFileBytes = std::int64_t{2} << 30;
 constexpr int kMaxDepth = 16;
 
 // The first prefix that fits decides. Those with no call end a wait whose start is the call.
@@ -60,9 +61,7 @@ std::int64_t integer(const Json& event, const char* key, std::int64_t highest) {
 std::string name(const Json& event, const char* key) {
   const Json& value = field(event, key);
   if (!value.is_string()) throw bad_input("'{}' must be a name, not {}", key, value.dump().substr(0, 80));
-  std::string text = value;
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::toupper(letter); });
-  return text;
+  return upper_case(value);
 }
 
 int one_of_two(const Json& event, const char* key, const std::vector<std::string>& names) {
@@ -144,7 +143,7 @@ class EventReader {
 }  // namespace
 
 std::vector<NocTraceEvent> read_noc_trace_events(const std::string& path) {
-  std::istringstream stream(read_text_file(path));
+  std::istringstream stream(read_text_file(path, kMaxFileBytes));
   const std::string_view text = stream.view();
   std::size_t counted = 0;
   int line = 1, event_line = 1;

@@ -4,6 +4,7 @@
 #include <cctype>
 #include <cstdlib>
 
+#include "models/interface/spelling.hpp"
 #include "sim/program/sparse_encoding.hpp"
 #include "sim/readers/mlir/constants.hpp"
 #include "sim/readers/mlir/ir.hpp"
@@ -156,8 +157,7 @@ DType index_type(std::int64_t width) {
 
 std::string encoding_text(const std::string& given) {
   if (given.find('<') != std::string::npos) return given;
-  std::string name = without_blanks(given);
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string name = lower_case(without_blanks(given));
   std::vector<std::string> names;
   for (const NamedEncoding& usual : usual_encodings()) {
     if (names.emplace_back(usual.name) != name) continue;

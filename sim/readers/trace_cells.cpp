@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "models/interface/error.hpp"
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
 namespace {
@@ -79,7 +80,10 @@ Memory parse_memory(Text space, Text scheme) {
     throw bad_input("unknown memory '{}'; {}", excerpt(space), suggest(space, {"dram", "l1", "system_memory"}));
   if (scheme == "height_sharded") return Memory::HeightSharded;
   if (scheme == "width_sharded") return Memory::WidthSharded;
-  return scheme == "block_sharded" ? Memory::BlockSharded : Memory::L1;
+  if (scheme == "block_sharded") return Memory::BlockSharded;
+  // Whatever else may follow the memory says nothing of shards.
+  refuse_misspelt_key(scheme, {"height_sharded", "width_sharded", "block_sharded"});
+  return Memory::L1;
 }
 
 // "(74, 7, 'tile<32x32, f32>', 'dram')" or "(196, 16, 'bf16', 'dram')"

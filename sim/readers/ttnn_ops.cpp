@@ -65,10 +65,13 @@ std::string field_of(std::string_view text, const std::string& key) {
 ComputeOptions compute_options(const TtnnCall& call) {
   const std::string config = text_of(call, "compute_config");
   ComputeOptions options;
-  static const std::map<std::string, Fidelity> kFidelities{
-      {"lofi", Fidelity::LoFi}, {"hifi2", Fidelity::HiFi2}, {"hifi3", Fidelity::HiFi3}, {"hifi4", Fidelity::HiFi4}};
-  if (const auto found = kFidelities.find(field_of(config, "math_fidelity")); found != kFidelities.end()) {
-    options.math_fidelity = found->second;
+  if (const std::string name = field_of(config, "math_fidelity"); !name.empty()) {
+    const auto* found = std::ranges::find(kFidelityNames, name, lower_case);
+    if (found == kFidelityNames.end()) {
+      throw bad_input("unknown math_fidelity '{}'; {}", name,
+                      suggest(name, {kFidelityNames.begin(), kFidelityNames.end()}));
+    }
+    options.math_fidelity = static_cast<Fidelity>(1 + (found - kFidelityNames.begin()));
   }
   const auto flag = [&](const std::string& key) {
     const std::string word = field_of(config, key);

@@ -1,6 +1,6 @@
 #include "sim/readers/workload.hpp"
 
-#include <algorithm>
+#include <set>
 
 #include "models/interface/files.hpp"
 #include "sim/readers/descriptor.hpp"
@@ -24,6 +24,8 @@ Workload read_by_kind(const std::string& path, const ReadOptions& options, const
       "unknown kind of workload; name a descriptor or NoC trace (.yaml, .json), a table (.md, .txt) or an .mlir file");
   refuse_if(!is_table && (options.first_line != 1 || options.last_line != INT_MAX), "--lines is for op-trace tables");
   refuse_if(extension != ".mlir" && !options.function.empty(), "--function is for MLIR files");
+  refuse_if(extension != ".mlir" && !options.shapes.empty(),
+            "--shape is for MLIR files; this one states its own shapes");
   refuse_if(!is_descriptor && !options.overrides.empty(), "only a descriptor has 'steps' and 'tensors' keys to vary");
   if (is_table) return read_trace_table(path, options);
   if (is_trace) return {read_noc_trace(path, chip)};
@@ -34,11 +36,11 @@ Workload read_by_kind(const std::string& path, const ReadOptions& options, const
 // Has `option` change the tensor of that name in every program.
 template <class Change>
 void change_tensor(Workload& workload, const char* option, const std::string& name, const Change& change) {
-  std::vector<std::string> known;
+  std::set<std::string> known;
   bool found = false;
   for (Program& program : workload) {
     for (TensorDeclaration& tensor : program.tensors) {
-      if (std::ranges::count(known, tensor.name) == 0) known.push_back(tensor.name);
+      known.insert(tensor.name);
       if (tensor.name != name) continue;
       change(tensor);
       found = true;
@@ -47,7 +49,7 @@ void change_tensor(Workload& workload, const char* option, const std::string& na
   }
   if (!found)
     throw bad_input("{} names tensor '{}', which the workload does not declare; {}", option, name,
-                    suggest(name, known));
+                    suggest(name, {known.begin(), known.end()}));
 }
 
 }  // namespace

@@ -1,10 +1,10 @@
 #include "sim/report/perf_csv.hpp"
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "models/interface/spelling.hpp"
 #include "sim/report/json_values.hpp"
 
 namespace tilesim {
@@ -13,11 +13,6 @@ namespace {
 constexpr std::array kTensorColumns{"INPUT_0", "INPUT_1", "OUTPUT_0"};
 using Tensors = std::array<Json, kTensorColumns.size()>;
 
-std::string upper(std::string text) {
-  std::ranges::transform(text, text.begin(), [](unsigned char letter) { return std::toupper(letter); });
-  return text;
-}
-
 // "max_pool2d" is MaxPool2d. The reader looks for Matmul and Conv2d anywhere in the name, and then expects their
 // operands, so other launches keep those words in lower case.
 std::string op_code(const std::string& name, bool is_product) {
@@ -25,7 +20,7 @@ std::string op_code(const std::string& name, bool is_product) {
     return name;
   std::string code;
   for (std::size_t i = 0; i < name.size(); ++i) {
-    if (name[i] != '_') code += i == 0 || name[i - 1] == '_' ? upper({name[i]})[0] : name[i];
+    if (name[i] != '_') code += i == 0 || name[i - 1] == '_' ? upper_case({name[i]})[0] : name[i];
   }
   return code;
 }
@@ -55,8 +50,8 @@ void add_tensor(Json& row, const std::string& prefix, const Json& tensor) {
     const bool padded = letter >= 'X' && letter <= 'Y' && tensor["layout"] == "tile";
     cell = fmt::format("{}[{}]", padded ? round_up(size, abi::kTileSide) : size, size);
   }
-  const std::string memory = given ? upper(tensor["memory"]) : "";
-  row[prefix + "_LAYOUT"] = given ? upper(tensor["layout"]) : "";
+  const std::string memory = given ? upper_case(tensor["memory"]) : "";
+  row[prefix + "_LAYOUT"] = given ? upper_case(tensor["layout"]) : "";
   row[prefix + "_DATATYPE"] = given ? vendor_dtype(tensor["dtype"]) : "";
   row[prefix + "_MEMORY"] = given ? "DEV_0_" + memory + (memory.ends_with("SHARDED") ? "" : "_INTERLEAVED") : "";
 }
@@ -65,7 +60,7 @@ void add_tensor(Json& row, const std::string& prefix, const Json& tensor) {
 std::string flatten_convolution(Tensors& tensors, const Json& attributes) {
   const Shape weights = four_dimensions(tensors[1]);
   const std::string order = attributes.value("weight_layout", "fhwc");
-  const auto size = [&](char axis) { return weights[std::min(upper(order).find(axis), weights.size() - 1)]; };
+  const auto size = [&](char axis) { return weights[std::min(upper_case(order).find(axis), weights.size() - 1)]; };
   for (Json* image : {&tensors.front(), &tensors.back()}) {
     const Shape shape = four_dimensions(*image);
     (*image)["shape"] = {shape[0] * shape[1] * shape[2], shape[3]};

@@ -21,6 +21,16 @@ def saved(folder, name, text):
 
 
 RELU = descriptor("op: relu")
+ROW = "| ttnn.relu | tensor<[64,64,bf16]> | {} | {} | tensor<[64,64,bf16]> |"
+WIDE_TABLE = "| Name | Input Shapes | Input Layouts | Attributes | Output Shapes |\n"
+IMAGE = "tensor<1x1x4x4xf32>"
+
+
+def applying(op, result=IMAGE):
+    """A function whose line 2 is the op, where %a is an image and !a its type."""
+    return f"!a = {IMAGE} func.func @f(%a: !a) -> {result} {{\n%r = {op}\nreturn %r : {result}\n}}\n"
+
+
 MISTAKES = {
     "op key": ("p.yaml", descriptor("opp: relu"), [":4:", "'opp'", "did you mean 'op'"]),
     "inputs key": ("p.yaml", RELU.replace("inputs", "inptus"), [":4:", "'inptus'", "did you mean 'inputs'"]),
@@ -43,6 +53,41 @@ MISTAKES = {
         "t.json",
         '[{"proc": "BRISC", "sx": 1, "sy": 1, "type": "READ", "dx": 0, "dy": 0, "num_byts": 4}]',
         [":1:", "'num_byts'", "did you mean 'num_bytes'"],
+    ),
+    "table shards": (
+        "t.md",
+        WIDE_TABLE + ROW.format("memory_config: (2, 2, 'tile<32x32, bf16>', 'l1', 'hieght_sharded')", ""),
+        [":2:", "did you mean 'height_sharded'"],
+    ),
+    "table fidelity": (
+        "t.md",
+        WIDE_TABLE + ROW.format("", "compute_config: #ttnn.config<math_fidelity = hifi5>"),
+        [":2:", "unknown math_fidelity 'hifi5'"],
+    ),
+    "mlir parser dies": (
+        "f.mlir",
+        applying("linalg.broadcast ins(%a : !a) outs(%a : !a) dimensions = 1"),
+        [":2:", "parser stopped"],
+    ),
+    "mlir aliases": (
+        "f.mlir",
+        "#a0 = [1]\n" + "".join(f"#a{i + 1} = [#a{i}, #a{i}]\n" for i in range(60)) + FUNCTION,
+        [":20:", "'a19'", "limit of 1048576"],
+    ),
+    "mlir constant's shape": (
+        "f.mlir",
+        applying("tosa.const {values = sparse<[[9, 9]], [1.0]> : tensor<10x10xf32>} : () -> !a"),
+        [":2:", "10x10"],
+    ),
+    "mlir token": (
+        "f.mlir",
+        applying(f'"ttir.rotary_embedding"(%a, %a, %a) <{{token_index = {2**63 - 1}}}> : (!a, !a, !a) -> !a'),
+        [":2:", "token_index"],
+    ),
+    "mlir padding": (
+        "f.mlir",
+        applying(f'"ttir.conv_transpose2d"(%a, %a) <{{output_padding = {2**63 - 1}}}> : (!a, !a) -> !a'),
+        [":2:", "from 0 to 2147483647"],
     ),
     "mlir nesting": ("f.mlir", "\nmodule attributes {a.b = " + "[" * 200_000 + "} {}", [":2:", "limit of 256"]),
 }
@@ -86,3 +131,27 @@ def test_a_run_longer_than_the_clock_can_count_is_refused(tmp_path):
     path = saved(tmp_path, "p.yaml", descriptor("op: relu", "shape: [4096, 4096], dtype: bf16"))
     done = tilesim("run", path, "--timing-only", "--config", saved(tmp_path, "chip.yaml", crawl), status=3)
     assert "limit of one hour" in done.stderr
+
+
+def test_a_misspelt_ttir_op_gets_a_suggestion(tmp_path):
+    path = saved(tmp_path, "f.mlir", applying('"ttir.mulitply"(%a, %a) : (!a, !a) -> !a'))
+    assert "did you mean 'multiply'?" in tilesim("run", path, status=3).stderr
+
+
+@pytest.mark.parametrize(
+    ("words", "remedy"),
+    [
+        ("rnu p.yaml", "did you mean 'run'"),
+        ("run p.yaml --timing-onyl", "did you mean '--timing-only'"),
+        ("run p.yaml --confg=chip.yaml", "did you mean '--config'"),
+        ("run p.yaml --input x=", "must name a file"),
+        ("run p.yaml --shape x=8x8", "--shape is for MLIR files"),
+        ("sweep p.yaml --vary confg=a,b", "did you mean 'config'"),
+        ("sweep p.yaml --vary grid=2x2 --cost core=1", "did you mean 'cores'"),
+        ("sweep S.YAML", "S.YAML:3: unknown config key 'dram.bnaks'"),
+    ],
+)
+def test_a_slip_in_a_command_is_named(tmp_path, words, remedy):
+    saved(tmp_path, "p.yaml", RELU)
+    saved(tmp_path, "S.YAML", "workload: p.yaml\nvary: {grid: 2x2}\nset: {dram.bnaks: 3}")
+    assert remedy in tilesim(*words.split(), status=2, cwd=tmp_path).stderr

@@ -120,6 +120,17 @@ def test_recursion_is_refused(tmp_path):
     assert "recursive" in run_text(tmp_path, text, status=3).report["message"]
 
 
+def test_a_call_finds_the_function_of_its_own_module(tmp_path):
+    def module(number):
+        return f"""module {{
+          func.func private @number() -> i32 {{ %r = arith.constant {number} : i32  return %r : i32 }}
+          func.func @gives{number}() -> i32 {{ %r = call @number() : () -> i32  return %r : i32 }}
+        }}\n"""
+
+    run = run_text(tmp_path, module(1) + module(2))
+    assert (run["gives1/result0"], run["gives2/result0"]) == (1, 2)
+
+
 def test_without_the_parser_tilesim_says_what_to_install(tmp_path):
     alone = shutil.copy(TILESIM, tmp_path)
     done = subprocess.run([alone, "run", ROOT / "programs/conv2d_linalg.mlir"], capture_output=True, text=True)

@@ -64,3 +64,9 @@ def test_a_multicast_reaches_its_rectangle(tmp_path, noc):
 def test_a_bad_event_is_named_with_its_line(tmp_path, bad, status, words):
     stderr = tilesim("run", save(tmp_path, [READS[0], bad, READS[0]]), status=status).stderr
     assert "trace.json:3:" in stderr and words in stderr
+
+
+def test_a_core_with_more_events_than_its_l1_holds_is_named(tmp_path):
+    path = save(tmp_path, [event("READ_BARRIER_START")] * 20_000)
+    stderr = tilesim("run", path, "--set", "l1.bytes=262144", status=1).stderr
+    assert "core at NoC (1, 1) has more than" in stderr and "split the trace" in stderr

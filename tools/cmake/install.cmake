@@ -29,7 +29,8 @@ set(CPACK_PACKAGE_DESCRIPTION "Runs ops, models and TT-Metalium kernels, and rep
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # Users' kernels are compiled at run time, against the host's C++ headers.
-string(REGEX MATCH "^[0-9]+" gcc_major ${CMAKE_CXX_COMPILER_VERSION})
+string(REGEX MATCH "/c\\+\\+/([0-9]+)" headers "${CMAKE_CXX_IMPLICIT_INCLUDE_DIRECTORIES}")
+set(gcc_major ${CMAKE_MATCH_1})
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "gcc-riscv64-unknown-elf, libnewlib-dev, libstdc++-${gcc_major}-dev")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS
     "libsystemc-dev, libhwy-dev, libfmt-dev, libyaml-cpp-dev, nlohmann-json3-dev, libeigen3-dev, libdw-dev")

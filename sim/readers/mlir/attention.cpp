@@ -113,6 +113,9 @@ Value rotate(Value input, Value turned, Value cos, Value sin) {
 Value rotary_embedding(const Site& site) {
   const Value input = site.operand(0);
   const std::int64_t half = input->size(-1) / 2, first = site.integer("token_index", 0);
+  if (first < 0 || first >= site.operand(1)->size(-2)) {
+    throw bad_input("token_index {} is no row of the table {}", first, to_string(site.operand(1)->shape()));
+  }
   const auto table = [&](std::size_t index) {
     return slice_along(site.operand(index), -2, first, first + (site.find("token_index") ? 1 : input->size(-2)));
   };

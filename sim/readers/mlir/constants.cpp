@@ -50,6 +50,18 @@ Scalar first_of(const HostValues& values) {
   return std::visit([](const auto& floats) { return static_cast<double>(floats.front()); }, values);
 }
 
+const Shape& static_shape(const Type& type) {
+  if (!type.is_static()) throw bad_input("a constant needs a static shape, not {}", type.text);
+  return *type.shape;
+}
+
+// Of `dense`, `dense_resource` or `sparse` elements, which MLIR lets have any shaped type.
+TensorSpec spec_of_constant(const Type& type) {
+  const DType dtype = type.dtype();
+  if (is_block_float(dtype)) throw not_modelled("a constant of type {} is not modelled", type.text);
+  return {static_shape(type), dtype};
+}
+
 // Every element, even of a splat.
 HostValues decode_all(const Elements& elements) {
   HostValues values = decode(elements);
@@ -84,8 +96,7 @@ HostValues spread(const Attribute& listed, const Shape& shape) {
 
 Value dense_constant(Graph& graph, const Elements& elements) {
   const Type& type = *elements.type;
-  const TensorSpec spec{*type.shape, type.dtype()};
-  if (is_block_float(spec.dtype)) throw not_modelled("a constant of type {} is not modelled", type.text);
+  const TensorSpec spec = spec_of_constant(type);
   const std::size_t width = stored_bytes(type), all_bytes = width * element_count(spec.shape);
   if (elements.bytes.size() == width) return graph.splat(spec.shape, spec.dtype, first_of(decode(elements)));
   // An elided resource leaves only its shape, so it gets seeded data, as an argument does.
@@ -97,16 +108,25 @@ Value dense_constant(Graph& graph, const Elements& elements) {
       {.kind = Node::Kind::Constant, .spec = spec, .type = &type, .elements = [=] { return decode(elements); }});
 }
 
-void require_few_integers(const Shape& shape, DType dtype) {
-  if (is_float(dtype) || element_count(shape) > kMostKnownIntegers) {
-    throw bad_input("expected a few whole numbers, not {} of {}", to_string(shape), name_of(dtype));
+Value sparse_constant(Graph& graph, const Attribute& listed) {
+  const Type& type = listed.at("type").type();
+  return graph.add({.kind = Node::Kind::Constant,
+                    .spec = spec_of_constant(type),
+                    .type = &type,
+                    .elements = [&listed, &type] { return spread(listed, *type.shape); },
+                    .entries = [&listed, &type] { return listed_entries(listed, *type.shape); }});
+}
+
+void require_few_integers(const TensorSpec& spec) {
+  if (is_float(spec.dtype) || element_count(spec.shape) > kMostKnownIntegers) {
+    throw bad_input("expected a few whole numbers, not {} of {}", to_string(spec.shape), name_of(spec.dtype));
   }
 }
 
 }  // namespace
 
 Integers decode_integers(const Elements& elements) {
-  require_few_integers(*elements.type->shape, elements.type->dtype());
+  require_few_integers(spec_of_constant(*elements.type));
   return std::get<Integers>(decode_all(elements));
 }
 
@@ -117,14 +137,10 @@ Scalar scalar_of(const Attribute& number) {
 
 Value constant(Graph& graph, const Attribute& attribute, const Type& type) {
   if (const auto* elements = attribute.get_if<Elements>()) return dense_constant(graph, *elements);
-  if (!type.is_static()) throw bad_input("a constant needs a static shape, not {}", type.text);
+  if (attribute.get_if<Attribute::Dictionary>()) return sparse_constant(graph, attribute);
   if (attribute.get_if<std::string>()) throw not_modelled("constant {:.60} is not modelled", attribute.text());
-  if (!attribute.get_if<Attribute::Dictionary>()) return graph.splat(*type.shape, type.dtype(), scalar_of(attribute));
-  return graph.add({.kind = Node::Kind::Constant,
-                    .spec = {*type.shape, type.dtype()},
-                    .type = &type,
-                    .elements = [&attribute, &type] { return spread(attribute, *type.shape); },
-                    .entries = [&attribute, &type] { return listed_entries(attribute, *type.shape); }});
+  const DType dtype = type.dtype();
+  return graph.splat(static_shape(type), dtype, scalar_of(attribute));
 }
 
 Integers known_integers(Value value) {
@@ -133,9 +149,10 @@ Integers known_integers(Value value) {
   if (value->kind != Node::Kind::Splat && !value->elements) {
     throw not_modelled("sizes, offsets and permutations that depend on data are not modelled; make them constants");
   }
-  require_few_integers(value->shape(), value->dtype());
+  require_few_integers(value->spec);
   if (value->elements) return std::get<Integers>(value->elements());
-  return Integers(count, std::visit([](auto number) { return static_cast<std::int64_t>(number); }, value->value));
+  if (const auto* whole = std::get_if<std::int64_t>(&value->value)) return Integers(count, *whole);
+  throw bad_input("expected whole numbers, not {}", std::get<double>(value->value));
 }
 
 }  // namespace tilesim::mlir

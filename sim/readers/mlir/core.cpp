@@ -121,7 +121,7 @@ Value pad_tensor(const Site& site) {
 }
 
 Value get_global(const Site& site) {
-  const Operation& global = site.frame().symbol(site.attribute("name").text());
+  const Operation& global = *site.frame().symbol(site.attribute("name").text()).op;
   if (global.attributes.find("constant") == nullptr)
     throw not_modelled("a global that is not constant is not modelled");
   return constant(site.graph(), global.attributes.at("initial_value"), site.result_type());

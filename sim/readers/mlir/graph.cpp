@@ -50,12 +50,12 @@ Value Graph::op(Op op, const Values& inputs, DType dtype, bool implied) {
   return add({.spec = {shape, dtype}, .op = std::move(op), .inputs = inputs, .implied = implied});
 }
 
-Values needed_by(const Values& results) {
+Values needed_by(const Values& results, std::size_t first) {
   std::set<Value> seen(results.begin(), results.end());
   Values needed(seen.begin(), seen.end());
   for (std::size_t i = 0; i < needed.size(); ++i) {
     for (const Value input : needed[i]->inputs) {
-      if (seen.insert(input).second) needed.push_back(input);
+      if (input->index >= first && seen.insert(input).second) needed.push_back(input);
     }
   }
   std::ranges::sort(needed, {}, &Node::index);

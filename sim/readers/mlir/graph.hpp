@@ -80,8 +80,8 @@ class Graph {
   int line_ = 0;
 };
 
-// The nodes that `results` need, themselves included, in the graph's order.
-Values needed_by(const Values& results);
+// `results`, and the nodes from index `first` on that they need, in the graph's order.
+Values needed_by(const Values& results, std::size_t first = 0);
 
 Attributes::Value attribute_of(Scalar value);
 

@@ -1,4 +1,6 @@
 // The TTIR and TTNN ops on images: every kind of convolution as our conv2d, upsampling and group norm.
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -83,6 +85,10 @@ Value conv_transpose2d(const Site& site) {
   if (stride.size() != 2 || dilation.size() != 2 || cropped.size() != 4 || extra.empty() ||
       conv.weight()->rank() != 4) {
     throw bad_input("it needs a 4-D weight, and a stride, dilation and paddings for height and width");
+  }
+  for (const Integers& sizes : {stride, cropped, extra}) {
+    if (std::ranges::min(sizes) < 0 || std::ranges::max(sizes) > INT32_MAX)
+      throw bad_input("a stride or padding must be from 0 to {}, not [{}]", INT32_MAX, fmt::join(sizes, ", "));
   }
   Value image = conv.image();
   Integers padding;

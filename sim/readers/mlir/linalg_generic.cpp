@@ -110,7 +110,7 @@ class LoopNest {
     const Values& inputs = yielded->inputs;
     const bool combines = kind != kReductions.end() && inputs.size() == 2 && std::ranges::count(inputs, running) == 1;
     const Value term = combines ? inputs[inputs[0] == running ? 1 : 0] : running;
-    if (std::ranges::count(needed_by({term}), running) > 0) {
+    if (std::ranges::count(needed_by({term}, running->index), running) > 0) {
       throw not_modelled("a reduction other than a sum, product, maximum, minimum, 'and' or 'or' is not modelled");
     }
     const bool is_sum = kind->first == "add";

@@ -168,7 +168,8 @@ Value slice(Value input, const Integers& begins, const Integers& ends, const Int
   if (sliced->shape() == input->shape()) return input;
   const Integers ones(input->rank(), 1);
   const auto is_plain = [&](const Integers& from, const Integers& by) {
-    return by == ones && from.size() == ones.size() && std::ranges::min(from) >= 0;
+    return by == ones && from.size() == ones.size() && std::ranges::min(from) >= 0 &&
+           std::ranges::max(from) <= kMaxElements;
   };
   if (!input->is_foldable("slice") || !is_plain(begins, steps)) return sliced;
   Integers first = input->op.attributes.integers("begins"), last = sliced->shape();

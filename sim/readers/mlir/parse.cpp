@@ -26,6 +26,19 @@ void blame_deep_nesting(std::string_view text, const std::string& path) {
   }
 }
 
+// MLIR's parser dies of some slips, without saying where: that is the first line with which it dies too. 0 if none is.
+int fatal_line(const std::string& tool, std::string_view text) {
+  constexpr std::size_t kLargestSearched = 16 << 20;
+  if (text.size() > kLargestSearched) return 0;
+  std::vector<std::string_view> beginnings{""};
+  while (beginnings.back().size() < text.size()) {
+    beginnings.push_back(text.substr(0, std::min(text.find('\n', beginnings.back().size()), text.size() - 1) + 1));
+  }
+  const auto first =
+      std::ranges::partition_point(beginnings, [&](auto lines) { return run_process({tool}, lines).succeeded; });
+  return first == beginnings.end() ? 0 : static_cast<int>(first - beginnings.begin());
+}
+
 std::string run_parser(std::string_view text, const std::string& path) {
   const std::filesystem::path tool = std::filesystem::read_symlink("/proc/self/exe").replace_filename("tilesim-mlir");
   if (!std::filesystem::exists(tool)) {
@@ -38,7 +51,10 @@ std::string run_parser(std::string_view text, const std::string& path) {
   ProcessResult result = run_process({tool.string()}, text);
   if (result.succeeded) return std::move(result.output);
   blame_deep_nesting(text, path);
-  throw bad_input("MLIR's parser stopped on this file: {}", result.errors).at({path});
+  const int line = fatal_line(tool, text);
+  throw bad_input("MLIR's parser stopped: {}{}", result.errors,
+                  line > 0 ? "; check the op or the function that ends on this line" : "")
+      .at({path, line});
 }
 
 class Loader {

@@ -20,7 +20,7 @@ Value as_slice(Value slice) {
   const Integers begins = slice->op.attributes.integers("begins"), steps = slice->op.attributes.integers("step");
   for (std::size_t d = 0; d < begins.size(); ++d) {
     DimensionSlice& own = encoding.slices[d];
-    own = {own.offset + begins[d] * own.stride, own.stride * steps[d]};
+    own = {own.offset + begins[d] * own.stride, element_count({own.stride, steps[d]})};
   }
   whole.spec.shape = encoding.shape = slice->shape();
   whole.spec.encoding = std::make_shared<const SparseEncoding>(std::move(encoding));

@@ -162,8 +162,8 @@ Attributes window_of(const Site& site, const Integers& kernel) {
   const Integers padding = window_attribute(site, "pad", 4, 0), stride = window_attribute(site, "stride", 2, 1);
   const Integers dilation = site.find("dilation") ? window_attribute(site, "dilation", 2, 1) : Integers{1, 1};
   for (std::size_t d = 0; d < 2; ++d) {
-    const std::int64_t span =
-        input->shape()[d + 1] - 1 + padding[2 * d] + padding[2 * d + 1] - (kernel[d] - 1) * dilation[d];
+    const std::int64_t span = input->shape()[d + 1] - 1 + padding[2 * d] + padding[2 * d + 1] -
+                              (element_count({kernel[d], dilation[d]}) - dilation[d]);
     if (span % stride[d] != 0) {
       throw bad_input("the padded {} less the kernel's, {}, must be a multiple of stride {}",
                       d == 0 ? "height" : "width", span, stride[d]);

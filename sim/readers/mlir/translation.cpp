@@ -92,14 +92,15 @@ Frame::Frame(Graph& graph, const Symbols& symbols, const std::string& path, cons
       depth_(caller ? caller->depth_ + 1 : 0),
       ops_left_(caller ? caller->ops_left_ : std::make_shared<std::int64_t>(kMostOps)) {}
 
-const Operation& Frame::symbol(const std::string& name) const {
-  // A module may declare what another one beside it defines.
-  const Operation* best = nullptr;
-  for (auto [entry, end] = symbols_.equal_range(name); entry != end; ++entry) {
-    if (best == nullptr || (!best->regions.empty() && best->regions[0].empty())) best = entry->second;
-  }
-  if (best == nullptr) throw bad_input("@{} is not defined", name);
-  return *best;
+const Symbol& Frame::symbol(const std::string& name) const {
+  // The caller's own module comes first, but it may only declare what another one beside it defines.
+  const auto suitability = [&](const auto& entry) {
+    const auto& regions = entry.second.op->regions;
+    return std::pair(regions.empty() || !regions[0].empty(), entry.second.module == module_);
+  };
+  const auto [first, end] = symbols_.equal_range(name);
+  if (first == end) throw bad_input("@{} is not defined", name);
+  return std::ranges::max_element(first, end, {}, suitability)->second;
 }
 
 const Cell& Frame::cell(ValueId id) const {
@@ -123,13 +124,16 @@ Cells Frame::run(const Block& block, const Cells& arguments) {
   return results;
 }
 
-Cells Frame::call(const Operation& function, const Cells& arguments) const {
+Cells Frame::call(const Symbol& callee, const Cells& arguments) const {
+  const Operation& function = *callee.op;
   if (function.error) throw Error(*function.error);
   const std::string& name = function.attributes.at("sym_name").text();
   if (function.regions.empty() || function.regions[0].empty()) throw not_modelled("@{} has no body to run", name);
   if (depth_ == kDeepestCall)
     throw not_modelled("@{} is recursive, or calls nest more than {} deep", name, kDeepestCall);
-  return Frame(graph_, symbols_, path_, this).run(function.regions[0][0], arguments);
+  Frame frame(graph_, symbols_, path_, this);
+  frame.module_ = callee.module;
+  return frame.run(function.regions[0][0], arguments);
 }
 
 void Frame::translate(const Operation& op) {

@@ -16,8 +16,13 @@ namespace tilesim::mlir {
 using Cell = std::shared_ptr<Value>;
 using Cells = std::vector<Cell>;
 
-// A section's functions and globals.
-using Symbols = std::multimap<std::string, const Operation*>;
+// A function or a global.
+struct Symbol {
+  const Operation* op;
+  const std::vector<Operation>* module;  // the ops among which it stands
+};
+// Those of a section, by name.
+using Symbols = std::multimap<std::string, Symbol>;
 
 // One call of one function.
 class Frame {
@@ -25,13 +30,13 @@ class Frame {
   Frame(Graph& graph, const Symbols& symbols, const std::string& path, const Frame* caller = nullptr);
 
   Graph& graph() const { return graph_; }
-  const Operation& symbol(const std::string& name) const;
+  const Symbol& symbol(const std::string& name) const;
   const Cell& cell(ValueId id) const;
   void define(ValueId id, Cell cell) { cells_[id] = std::move(cell); }
 
   // Each returns the operands of the last op, which returns or yields.
   Cells run(const Block& block, const Cells& arguments);
-  Cells call(const Operation& function, const Cells& arguments) const;
+  Cells call(const Symbol& callee, const Cells& arguments) const;
 
  private:
   void translate(const Operation& op);
@@ -39,6 +44,7 @@ class Frame {
   Graph& graph_;
   const Symbols& symbols_;
   const std::string& path_;
+  const std::vector<Operation>* module_ = nullptr;  // of the function
   int depth_;
   std::shared_ptr<std::int64_t> ops_left_;  // of the whole call tree
   std::unordered_map<ValueId, Cell> cells_;

@@ -201,7 +201,7 @@ class Dumper::Writer {
     if (auto symbol = dyn_cast<mlir::SymbolRefAttr>(attribute)) return valid_text(symbol.getLeafReference());
     if (auto type = dyn_cast<mlir::TypeAttr>(attribute)) return type_json(type.getValue());
     if (auto map = dyn_cast<mlir::AffineMapAttr>(attribute)) return map_json(map.getValue());
-    if (auto entries = dyn_cast<mlir::DictionaryAttr>(attribute)) return dictionary(entries_of(entries));
+    if (llvm::isa<mlir::DictionaryAttr>(attribute)) return dictionary({});
     if (auto array = dyn_cast<mlir::ArrayAttr>(attribute)) {
       return list(array, [&](mlir::Attribute item) { return json_of(item); });
     }

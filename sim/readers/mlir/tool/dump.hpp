@@ -7,7 +7,8 @@
 //   attribute: a bool, integer, string or list, or one of {float: bits of a double}, {type: type},
 //              {dictionary: {...}}, {elements: type, offset, bytes} with the bytes in the data after the JSON
 //
-// Affine maps, sparse encodings, sparse constants and function types are dictionaries; any other attribute is its text.
+// Affine maps, sparse encodings, sparse constants and function types are dictionaries. A file's own dictionary is
+// left empty, so that it cannot pass for one of those. Any other attribute is its text.
 #pragma once
 
 #include <functional>

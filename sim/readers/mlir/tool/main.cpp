@@ -1,6 +1,9 @@
 // tilesim-mlir: MLIR text on standard input, and its dump on standard output.
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/raw_ostream.h>
+#include <sys/prctl.h>
+
+#include <csignal>
 
 #include "sim/readers/mlir/tool/parser.hpp"
 
@@ -9,6 +12,8 @@ int main(int argc, char** /*argv*/) {
     llvm::errs() << "tilesim-mlir is started by tilesim, and reads standard input; use: tilesim run FILE.mlir\n";
     return 2;
   }
+  // A large file takes a while, and nobody is left to read the dump if tilesim is killed.
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   const auto input = llvm::MemoryBuffer::getSTDIN();
   if (!input) {
     llvm::errs() << "cannot read standard input: " << input.getError().message() << '\n';

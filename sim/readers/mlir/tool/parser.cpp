@@ -46,6 +46,25 @@ struct Complaint {
   }
 };
 
+// Aliases that mention each other can double in size at each step, which the parser does not mind but printing does.
+class ExpandedSizes {
+ public:
+  static constexpr std::int64_t kMostParts = 1 << 20;
+
+  // The attributes and types in one, counted up to just past the limit.
+  template <class Part>
+  std::int64_t of(Part part) {
+    if (const auto known = sizes_.find(part.getAsOpaquePointer()); known != sizes_.end()) return known->second;
+    std::int64_t size = 1;
+    part.walkImmediateSubElements([&](mlir::Attribute inner) { size += of(inner); },
+                                  [&](mlir::Type inner) { size += of(inner); });
+    return sizes_[part.getAsOpaquePointer()] = std::min(size, kMostParts + 1);
+  }
+
+ private:
+  llvm::DenseMap<const void*, std::int64_t> sizes_;
+};
+
 // One attempt at a section.
 class Parse {
  public:
@@ -54,7 +73,13 @@ class Parse {
         handler_(&context, [this](mlir::Diagnostic& diagnostic) { record(diagnostic); }) {
     sources_.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(section.text, kBufferName), llvm::SMLoc());
     const mlir::ParserConfig config(&context, /*verifyAfterParse=*/false, &resources_);
-    if (mlir::succeeded(mlir::parseAsmSourceFile(sources_, &block_, config, &state_))) complaint_.reset();
+    if (mlir::failed(mlir::parseAsmSourceFile(sources_, &block_, config, &state_))) return;
+    complaint_.reset();
+    ExpandedSizes sizes;
+    for (const auto& alias : state_.getTypeAliasDefs()) check_size(alias, sizes);
+    for (const auto& alias : state_.getAttributeAliasDefs()) {
+      if (!llvm::isa_and_present<mlir::LocationAttr>(alias.value)) check_size(alias, sizes);
+    }
   }
 
   const std::optional<Complaint>& complaint() const { return complaint_; }
@@ -68,12 +93,21 @@ class Parse {
  private:
   static constexpr llvm::StringLiteral kBufferName = "<input>";
 
+  template <class Alias>
+  void check_size(const Alias& alias, ExpandedSizes& sizes) {
+    if (complaint_ || !alias.value || sizes.of(alias.value) <= ExpandedSizes::kMostParts) return;
+    complaint_ = {line_of(alias.definition.loc), "alias '" + alias.name.str() + "' expands to more than the limit of " +
+                                                     std::to_string(ExpandedSizes::kMostParts) + " parts"};
+  }
+
+  int line_of(llvm::SMRange range) const {
+    return lines_before_ + static_cast<int>(sources_.FindLineNumber(range.Start));
+  }
+
   // Not the op's location, which `loc(...)` may have replaced. An implicit op has its parent's line.
   int line_of(mlir::Operation* op) const {
     for (; op != nullptr; op = op->getParentOp()) {
-      if (const auto* definition = state_.getOpDef(op)) {
-        return lines_before_ + static_cast<int>(sources_.FindLineNumber(definition->loc.Start));
-      }
+      if (const auto* definition = state_.getOpDef(op)) return line_of(definition->loc);
     }
     return 0;
   }
