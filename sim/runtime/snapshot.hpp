@@ -20,7 +20,9 @@ class Snapshot : public DeviceTensor {
     for (std::byte*& bank : host) bank = std::exchange(next, std::copy_n(bank, layout.bank_bytes(), next));
   }
 
-  static std::int64_t bytes_of(const DeviceTensor& tensor) { return tensor.layout.banks * tensor.layout.bank_bytes(); }
+  static std::int64_t bytes_of(const DeviceTensor& tensor) {
+    return tensor.sparse ? 0 : tensor.layout.banks * tensor.layout.bank_bytes();
+  }
 
  private:
   std::unique_ptr<std::byte[]> bytes_;
