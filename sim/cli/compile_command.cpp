@@ -4,8 +4,8 @@
 #include "models/interface/outcome.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
+#include "sim/runtime/host_limits.hpp"
 #include "sim/runtime/kernel_binary.hpp"
-#include "sim/runtime/process_pool.hpp"
 
 namespace tilesim {
 namespace {

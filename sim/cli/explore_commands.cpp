@@ -15,7 +15,7 @@
 #include "sim/readers/workload.hpp"
 #include "sim/report/diff.hpp"
 #include "sim/report/summary.hpp"
-#include "sim/runtime/process_pool.hpp"
+#include "sim/runtime/host_limits.hpp"
 
 namespace tilesim {
 namespace {

@@ -6,7 +6,7 @@
 #include "models/interface/error.hpp"
 #include "models/interface/spelling.hpp"
 #include "sim/check/rules.hpp"
-#include "sim/runtime/process_pool.hpp"
+#include "sim/runtime/host_limits.hpp"
 #include "sim/runtime/shape_rule.hpp"
 
 namespace tilesim {

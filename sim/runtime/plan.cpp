@@ -67,6 +67,7 @@ class Planner {
       throw bad_input("tensor '{}' is not declared, and no earlier step writes it; {}", name, suggest(name, known));
     }
     PlannedTensor& tensor = found->second;
+    has_grown_ |= step > tensor.last_step;
     tensor.last_step = std::max(tensor.last_step, step);
     if (current_.contains(name)) return current_[name];
     TensorDeclaration& declaration = tensor.declaration;
@@ -154,9 +155,10 @@ class Planner {
       if (tensor.declaration.expect->op) expected.push_back(&tensor);
     }
     // What an expectation reads lives until it is checked, which may put off another's check in turn.
-    for (std::size_t round = 0; round < expected.size(); ++round) {
+    do {
+      has_grown_ = false;
       for (const PlannedTensor* tensor : expected) plan_expectation(*tensor);
-    }
+    } while (has_grown_);
     for (const auto& [name, spec] : current_) {
       if (!plan_.steps.empty()) plan_.steps[plan_.tensors[name].last_step].last_uses.push_back(name);
     }
@@ -201,6 +203,7 @@ class Planner {
   std::vector<const TensorDeclaration*> views_;  // those that the program declares
   Plan plan_;
   std::size_t index_ = 0;
+  bool has_grown_ = false;  // some tensor's life
   std::map<std::string, TensorSpec> current_;
   std::map<std::string, DataProfile> profiles_;
 };
@@ -208,24 +211,5 @@ class Planner {
 }  // namespace
 
 Plan plan_program(const Program& program) { return Planner(program).make(); }
-
-std::int64_t peak_bytes(const Program& program, const Plan& plan, const ChipConfig& chip) {
-  std::map<std::string, std::int64_t> live;
-  std::int64_t held = 0, peak = 0;
-  const auto hold = [&](const std::string& name, const TensorSpec& spec) {
-    if (spec.encoding) return;  // its size is not known until its data is
-    const PageLayout layout = lay_out(spec, chip);
-    const std::int64_t bytes = layout.pages() * layout.page_stride;
-    held += bytes - std::exchange(live[name], bytes);
-  };
-  for (std::size_t i = 0; i < plan.steps.size(); ++i) {
-    const PlannedStep& step = plan.steps[i];
-    for (std::size_t input = 0; input < step.uses.size(); ++input) hold(step.uses[input], step.inputs[input]);
-    if (const Op* op = std::get_if<Op>(&program.steps[i].work)) hold(op->output, step.output);
-    peak = std::max(peak, held);
-    for (const std::string& name : step.last_uses) held -= std::exchange(live[name], 0);
-  }
-  return peak;
-}
 
 }  // namespace tilesim

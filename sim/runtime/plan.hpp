@@ -38,7 +38,4 @@ struct StepError : Error {
 // Throws StepError.
 Plan plan_program(const Program& program);
 
-// The most bytes that its tensors hold at once.
-std::int64_t peak_bytes(const Program& program, const Plan& plan, const ChipConfig& chip);
-
 }  // namespace tilesim

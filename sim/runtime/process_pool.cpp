@@ -1,7 +1,6 @@
 #include "sim/runtime/process_pool.hpp"
 
 #include <poll.h>
-#include <sched.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -11,11 +10,12 @@
 #include <cerrno>
 #include <csignal>
 #include <cstring>
-#include <fstream>
 #include <list>
 #include <numeric>
 #include <optional>
 #include <utility>
+
+#include "sim/runtime/host_limits.hpp"
 
 namespace tilesim {
 namespace {
@@ -107,11 +107,6 @@ Error death_of(Worker& worker) {
       "the worker process died ({}); if the host ran out of memory, lower --jobs or use --timing-only", how);
 }
 
-std::optional<std::int64_t> number_in(const char* path) {
-  std::int64_t value = 0;
-  return std::ifstream(path) >> value ? std::optional(value) : std::nullopt;
-}
-
 }  // namespace
 
 void run_in_processes(const Jobs& jobs, int workers) {
@@ -145,20 +140,6 @@ void run_in_processes(const Jobs& jobs, int workers) {
     }
     if (!result) pool.erase(ready);
   }
-}
-
-int host_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
-
-std::int64_t available_host_bytes() {
-  std::ifstream meminfo("/proc/meminfo");
-  std::int64_t available = INT64_MAX / 2;
-  for (std::string word; meminfo >> word;) {
-    if (word == "MemAvailable:" && meminfo >> available) available *= 1024;
-  }
-  return std::min(available, number_in("/sys/fs/cgroup/memory.max").value_or(available));
 }
 
 }  // namespace tilesim

@@ -23,8 +23,4 @@ struct Jobs {
 // The process must have no other threads. Workers end with it, however it ends.
 void run_in_processes(const Jobs& jobs, int workers);
 
-int host_cores();
-// What this process may still take without swapping or passing its control group's limit.
-std::int64_t available_host_bytes();
-
 }  // namespace tilesim

@@ -6,7 +6,8 @@
 #include <nlohmann/json.hpp>
 
 #include "models/interface/files.hpp"
-#include "sim/runtime/plan.hpp"
+#include "sim/runtime/footprint.hpp"
+#include "sim/runtime/host_limits.hpp"
 #include "sim/runtime/process_pool.hpp"
 #include "sim/runtime/run_program.hpp"
 

@@ -10,7 +10,7 @@
 #include "sim/readers/npy.hpp"
 #include "sim/readers/workload.hpp"
 #include "sim/report/diff.hpp"
-#include "sim/runtime/plan.hpp"
+#include "sim/runtime/footprint.hpp"
 #include "sim/runtime/run_program.hpp"
 #include "tests/fuzz/targets.hpp"
 
