@@ -158,7 +158,7 @@ int reduce_lines(const MathReduce& command, const TileWords& tile, const TileWor
     return rows ? tile_index(line, along) : tile_index(along, line);
   };
   TileWords transposed;
-  if (rows) transpose(tile, transposed);
+  if (rows) transpose(tile.data(), transposed.data());
   const TileWords& columns = rows ? transposed : tile;
   int faults = 0;
   for (std::uint32_t first = 0; first < kTileSide; first += kFaceSide) {

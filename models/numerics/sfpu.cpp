@@ -5,15 +5,12 @@
 
 #include "models/interface/error.hpp"
 #include "models/numerics/sfpu_words.hpp"
+#include "models/numerics/tile_buffer.hpp"
 
 namespace tilesim::numerics {
 namespace {
 
 using abi::kFaceSide, abi::kFaceValues, abi::kTileSide, abi::kTileValues, abi::SfpuRoutine, abi::tile_index;
-
-struct alignas(64) Tile {
-  std::uint32_t words[kTileValues];
-};
 
 // word(row, column) for the whole tile, in storage order.
 template <class Function>
@@ -22,15 +19,6 @@ void generate(std::uint32_t* tile, Function word) {
     const std::uint32_t top = face / 2 * kFaceSide, left = face % 2 * kFaceSide;
     for (std::uint32_t row = top; row < top + kFaceSide; ++row) {
       for (std::uint32_t column = 0; column < kFaceSide; ++column) *tile++ = word(row, left + column);
-    }
-  }
-}
-
-void transpose(const std::uint32_t* from, std::uint32_t* to) {
-  for (std::uint32_t face = 0; face < 4; ++face) {
-    const std::uint32_t* source = from + (face % 2 * 2 + face / 2) * kFaceValues;
-    for (std::uint32_t row = 0; row < kFaceSide; ++row) {
-      for (std::uint32_t column = 0; column < kFaceSide; ++column) *to++ = source[column * kFaceSide + row];
     }
   }
 }
@@ -88,7 +76,7 @@ bool moves_words(SfpuRoutine routine) {
 void move_words(const WordRun& run) {
   const std::uint32_t* from = run.operands[0];
   const std::uint32_t p0 = run.parameters[0], p1 = run.parameters[1], p2 = run.parameters[2];
-  Tile folded;
+  TileWords folded;
   switch (run.routine) {
     case SfpuRoutine::transpose:
       return transpose(from, run.result);
@@ -101,12 +89,12 @@ void move_words(const WordRun& run) {
     case SfpuRoutine::broadcast_column:
       return generate(run.result, [=](auto row, auto) { return from[tile_index(row, p0 % kTileSide)]; });
     case SfpuRoutine::fold_rows:
-      transpose(from, folded.words);
-      fold_into_first_row(folded.words, folded.words, {p0, run.round_to_bf16});
-      return generate(run.result, [&](auto row, auto) { return folded.words[tile_index(0, row)]; });
+      transpose(from, folded.data());
+      fold_into_first_row(folded.data(), folded.data(), {p0, run.round_to_bf16});
+      return generate(run.result, [&](auto row, auto) { return folded[tile_index(0, row)]; });
     case SfpuRoutine::fold_columns:
-      fold_into_first_row(from, folded.words, {p0, run.round_to_bf16});
-      return repeat_row(folded.words, run.result);
+      fold_into_first_row(from, folded.data(), {p0, run.round_to_bf16});
+      return repeat_row(folded.data(), run.result);
     case SfpuRoutine::scan_columns:
       return scan_columns(from, run.result, {p0, run.round_to_bf16});
     default:
@@ -124,18 +112,18 @@ bool visits(abi::SfpuFaces faces, std::uint32_t face) {
 void run_sfpu(const Sfpu& command, const std::array<const std::uint32_t*, 3>& operands, std::uint32_t* result,
               bool dst_32bit) {
   WordRun run{command.routine, operands, result, kTileValues, command.parameters, !dst_32bit};
-  Tile scalar;
+  TileWords scalar;
   for (std::uint32_t i = 0; i < operands.size(); ++i) {
     if (operands[i] != nullptr) continue;
     const bool is_taken = i < abi::sfpu_operands(command.routine);
-    if (is_taken) map_words({SfpuRoutine::fill, {result, result, result}, scalar.words, kTileValues, run.parameters});
-    run.operands[i] = is_taken ? scalar.words : result;
+    if (is_taken) map_words({SfpuRoutine::fill, {result, result, result}, scalar.data(), kTileValues, run.parameters});
+    run.operands[i] = is_taken ? scalar.data() : result;
   }
   const bool moves = moves_words(command.routine);
   if (!moves && command.faces == abi::SfpuFaces::All) return map_words(run);
 
-  Tile staged;
-  run.result = staged.words;
+  TileWords staged;
+  run.result = staged.data();
   if (moves) {
     move_words(run);
   } else {
@@ -143,7 +131,7 @@ void run_sfpu(const Sfpu& command, const std::array<const std::uint32_t*, 3>& op
   }
   for (std::uint32_t face = 0; face < 4; ++face) {
     if (visits(command.faces, face))
-      std::copy_n(staged.words + face * kFaceValues, kFaceValues, result + face * kFaceValues);
+      std::copy_n(staged.data() + face * kFaceValues, kFaceValues, result + face * kFaceValues);
   }
 }
 

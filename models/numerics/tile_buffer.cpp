@@ -46,7 +46,7 @@ void empty_tile_pool() {
   while (pool.size != 0) delete pool.tiles[--pool.size];
 }
 
-void transpose(const TileWords& tile, TileWords& result) {
+void transpose(const std::uint32_t* tile, std::uint32_t* result) {
   for (std::uint32_t row = 0; row < abi::kTileSide; row += kQuadSide) {
     for (std::uint32_t column = 0; column < abi::kTileSide; column += kQuadSide) {
       transpose_quads(&tile[abi::tile_index(row, column)], &result[abi::tile_index(column, row)]);

@@ -24,6 +24,7 @@ TileBuffer take_tile();
 // Frees the tiles that this thread's pool holds.
 void empty_tile_pool();
 
-void transpose(const TileWords& tile, TileWords& result);
+// From one tile's words to another's.
+void transpose(const std::uint32_t* tile, std::uint32_t* result);
 
 }  // namespace tilesim::numerics

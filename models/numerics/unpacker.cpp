@@ -165,7 +165,7 @@ Operand unpack(const Unpack& command, const DatapathMode& mode) {
   const OperandKind kind = HWY_DYNAMIC_DISPATCH(widen_tile)(command, mode, *words);
   if (!command.transposed) return {std::move(words), kind};
   TileBuffer transposed = take_tile();
-  transpose(*words, *transposed);
+  transpose(words->data(), transposed->data());
   return {std::move(transposed), kind};
 }
 
