@@ -11,12 +11,12 @@ constexpr ByteRange kArguments{abi::kArgumentsBase, abi::kControlEnd};
 
 }  // namespace
 
-std::string Bounds::describe(const Spot& spot, MemoryId memory, ByteRange range, bool is_write) const {
+std::string Bounds::describe(Spot spot, MemoryId memory, ByteRange range, bool is_write) const {
   return fmt::format("{} {} {}", facts_.name_of_spot(spot), is_write ? "writes" : "reads",
                      facts_.name_of_bytes(memory, range));
 }
 
-void Bounds::check(const Spot& spot, MemoryId memory, ByteRange range, bool is_write, std::uint64_t origin) {
+void Bounds::check(Spot spot, MemoryId memory, ByteRange range, bool is_write, std::uint64_t origin) {
   if (range.size() == 0) return;
   if (facts_.is_dram(memory)) return check_dram(spot, memory, range, is_write);
   const Allocation* meant = facts_.allocation_at(memory, origin);
@@ -35,9 +35,9 @@ void Bounds::check(const Spot& spot, MemoryId memory, ByteRange range, bool is_w
 
 // A loop that keeps its stride and its pace across an allocation's end has overrun it; one that goes on to the next
 // buffer on purpose stops to look that up.
-void Bounds::check_departure(const Spot& spot, Walk& walk, const L1Access& access, std::uint64_t pause) {
+void Bounds::check_departure(Spot spot, Walk& walk, const L1Access& access, std::uint64_t pause) {
   constexpr std::uint64_t kUnownedStretch = 4096;  // is reported once
-  const MemoryId core = core_of(spot.hart);
+  const MemoryId core = core_of(spot.hart());
   const ByteRange range = extent_of(access);
   const std::uint32_t stride = access.address - walk.address;
   const bool runs_on = access.address > walk.address && (stride == walk.stride || stride == access.bytes) &&
@@ -49,7 +49,7 @@ void Bounds::check_departure(const Spot& spot, Walk& walk, const L1Access& acces
   walk.pauses = 0;
 }
 
-void Bounds::report_l1(const Spot& spot, MemoryId core, ByteRange range, bool is_write, const Allocation* meant) {
+void Bounds::report_l1(Spot spot, MemoryId core, ByteRange range, bool is_write, const Allocation* meant) {
   const auto access = [&] { return describe(spot, core, range, is_write); };
   if (std::cmp_less(range.begin, facts_.chip.l1.reserved_bytes)) {
     return findings_.report(Rule::WildAccess, spot, [&] {
@@ -68,7 +68,7 @@ void Bounds::report_l1(const Spot& spot, MemoryId core, ByteRange range, bool is
   });
 }
 
-void Bounds::check_dram(const Spot& spot, MemoryId bank, ByteRange range, bool is_write) {
+void Bounds::check_dram(Spot spot, MemoryId bank, ByteRange range, bool is_write) {
   const Allocation* owner = facts_.allocation_at(bank, range.begin);
   if (owner && range.end <= owner->filled_end) return;
   if (owner && owner->range.covers(range) && facts_.page_at(*owner->tensor, bank, range.end - 1)) return;
@@ -93,8 +93,8 @@ void Bounds::note_page_address(HartId hart, const TrapCall& call) {
     stray_pages_[hart] = {address, page, owner->tensor};
 }
 
-void Bounds::check_remote(const Spot& spot, MemoryId memory, ByteRange range, bool is_write) {
-  const StrayPage& stray = stray_pages_[spot.hart];
+void Bounds::check_remote(Spot spot, MemoryId memory, ByteRange range, bool is_write) {
+  const StrayPage& stray = stray_pages_[spot.hart()];
   if (!stray.tensor || !ByteRange::of(stray.address, stray.tensor->layout.page_stride).contains(range.begin)) {
     return check(spot, memory, range, is_write);
   }
@@ -105,12 +105,12 @@ void Bounds::check_remote(const Spot& spot, MemoryId memory, ByteRange range, bo
   });
 }
 
-void Bounds::check_argument(const Spot& spot, const HartView& hart, std::uint32_t address) {
+void Bounds::check_argument(Spot spot, const HartView& hart, std::uint32_t address) {
   constexpr std::size_t kWord = sizeof(std::uint32_t);
   const abi::Firmware& firmware = hart.firmware();
-  const ByteRange own = ByteRange::of(firmware.arguments, facts_.placement(spot.hart)->arguments.size() * kWord);
+  const ByteRange own = ByteRange::of(firmware.arguments, facts_.placement(spot.hart())->arguments.size() * kWord);
   const ByteRange common =
-      ByteRange::of(firmware.common_arguments, facts_.kernel(spot.hart).common_arguments.size() * kWord);
+      ByteRange::of(firmware.common_arguments, facts_.kernel(spot.hart()).common_arguments.size() * kWord);
   if (own.contains(address) || common.contains(address)) return;
   const bool is_common = address >= common.begin;
   const ByteRange& list = is_common ? common : own;
@@ -120,11 +120,10 @@ void Bounds::check_argument(const Spot& spot, const HartView& hart, std::uint32_
   });
 }
 
-void Bounds::check_semaphore(const Spot& spot, MemoryId core, std::uint32_t address) {
+void Bounds::check_semaphore(Spot spot, MemoryId core, std::uint32_t address) {
   if (!kSemaphoreArea.contains(address)) return check(spot, core, ByteRange::of(address, sizeof(std::uint32_t)), true);
   const std::uint32_t id = (address - abi::kSemaphoreBase) / abi::kL1Alignment;
-  const CoreLaunch* own = facts_.core(core);
-  if (own && std::ranges::count(own->semaphores, id, &SemaphoreLaunch::id) > 0) return;
+  if (facts_.has_semaphore(core, id)) return;
   findings_.report(Rule::SemaphoreMissing, spot, [&] {
     return fmt::format("{} uses semaphore {} of {}, where the launch has not set one up", facts_.name_of_spot(spot), id,
                        facts_.name_of_memory(core));

@@ -19,12 +19,12 @@ class Bounds {
       : facts_(facts), findings_(findings), stray_pages_(facts.harts()) {}
 
   // `origin` is an address in the allocation that the access is meant for.
-  void check(const Spot& spot, MemoryId memory, ByteRange range, bool is_write, std::uint64_t origin);
-  void check(const Spot& spot, MemoryId memory, ByteRange range, bool is_write) {
+  void check(Spot spot, MemoryId memory, ByteRange range, bool is_write, std::uint64_t origin);
+  void check(Spot spot, MemoryId memory, ByteRange range, bool is_write) {
     check(spot, memory, range, is_write, range.begin);
   }
   // One load or store.
-  void check_step(const Spot& spot, Walk& walk, const L1Access& access, Cycle time) {
+  void check_step(Spot spot, Walk& walk, const L1Access& access, Cycle time) {
     const std::uint64_t pause = std::uint64_t{1} << (time - walk.time) % 64;
     walk.within.covers(extent_of(access)) ? void(walk.pauses |= pause) : check_departure(spot, walk, access, pause);
     walk.stride = access.address - walk.address;
@@ -32,9 +32,9 @@ class Bounds {
     walk.time = time;
   }
   // The far end of a transfer, which may have been aimed at a page that its tensor lacks.
-  void check_remote(const Spot& spot, MemoryId memory, ByteRange range, bool is_write);
-  void check_argument(const Spot& spot, const HartView& hart, std::uint32_t address);
-  void check_semaphore(const Spot& spot, MemoryId core, std::uint32_t address);
+  void check_remote(Spot spot, MemoryId memory, ByteRange range, bool is_write);
+  void check_argument(Spot spot, const HartView& hart, std::uint32_t address);
+  void check_semaphore(Spot spot, MemoryId core, std::uint32_t address);
 
   void note_page_address(HartId hart, const TrapCall& call);
 
@@ -45,10 +45,10 @@ class Bounds {
     const DeviceTensor* tensor = nullptr;
   };
 
-  void check_departure(const Spot& spot, Walk& walk, const L1Access& access, std::uint64_t pause);
-  void check_dram(const Spot& spot, MemoryId bank, ByteRange range, bool is_write);
-  void report_l1(const Spot& spot, MemoryId core, ByteRange range, bool is_write, const Allocation* meant);
-  std::string describe(const Spot& spot, MemoryId memory, ByteRange range, bool is_write) const;
+  void check_departure(Spot spot, Walk& walk, const L1Access& access, std::uint64_t pause);
+  void check_dram(Spot spot, MemoryId bank, ByteRange range, bool is_write);
+  void report_l1(Spot spot, MemoryId core, ByteRange range, bool is_write, const Allocation* meant);
+  std::string describe(Spot spot, MemoryId memory, ByteRange range, bool is_write) const;
 
   const LaunchFacts& facts_;
   Findings& findings_;

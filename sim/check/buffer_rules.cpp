@@ -24,8 +24,8 @@ BufferRules::BufferRules(const LaunchFacts& facts, Ordering& ordering, Findings&
   }
 }
 
-void BufferRules::begin_request(const Spot& spot, bool is_producer, std::uint32_t index, std::uint32_t pages) {
-  Buffer* buffer = find(core_of(spot.hart), index);
+void BufferRules::begin_request(Spot spot, bool is_producer, std::uint32_t index, std::uint32_t pages) {
+  Buffer* buffer = find(core_of(spot.hart()), index);
   if (!buffer) return;
   (is_producer ? buffer->producer : buffer->consumer).latest = spot;
   if (!is_producer) note_wait(spot, *buffer);
@@ -34,42 +34,41 @@ void BufferRules::begin_request(const Spot& spot, bool is_producer, std::uint32_
       return fmt::format("asks for {} pages of CB {}, which has only {}", pages, index, buffer->pages);
     });
   }
-  if (buffer->cb.page_bytes % abi::kL1Alignment != 0 && processor_of(spot.hart) > Processor::Riscv1) {
+  if (buffer->cb.page_bytes % abi::kL1Alignment != 0 && processor_of(spot.hart()) > Processor::Riscv1) {
     findings_.report(Rule::CbPageSize, spot,
                      [&] { return fmt::format("uses CB {}, whose pages are {} bytes", index, buffer->cb.page_bytes); });
   }
 }
 
-void BufferRules::end_request(const Spot& spot, bool is_producer, std::uint32_t index, std::uint32_t pages) {
-  Buffer& both = *find(core_of(spot.hart), index);
+void BufferRules::end_request(Spot spot, bool is_producer, std::uint32_t index, std::uint32_t pages) {
+  Buffer& both = *find(core_of(spot.hart()), index);
   Side &own = is_producer ? both.producer : both.consumer, &other = is_producer ? both.consumer : both.producer;
   own.requested = std::max(own.requested, own.passed + pages);
   const std::int64_t needed = own.passed + pages - (is_producer ? both.pages : 0);
   if (const Side::Handover* handover = needed > 0 && pages > 0 ? other.handover_reaching(needed) : nullptr) {
-    ordering_.acquire(spot.hart, handover->clock);
+    ordering_.acquire(spot.hart(), handover->clock);
     own.assured = std::max(own.assured, handover->total);
   }
   if (is_producer) return;
-  ordering_.set_holding(spot.hart, index, own.requested > own.passed);
+  ordering_.set_holding(spot.hart(), index, own.requested > own.passed);
   note_wait(spot, both);
 }
 
-bool BufferRules::joins_others(const Spot& spot, Side& side) {
-  const std::uint32_t bit = 1U << static_cast<int>(processor_of(spot.hart));
+bool BufferRules::joins_others(Spot spot, Side& side) {
+  const std::uint32_t bit = 1U << static_cast<int>(processor_of(spot.hart()));
   side.users |= bit;
   return side.users != bit;
 }
 
 // At both ends of a wait, since another's pop may keep it from ever ending.
-void BufferRules::note_wait(const Spot& spot, Buffer& buffer) {
+void BufferRules::note_wait(Spot spot, Buffer& buffer) {
   Side& consumer = buffer.consumer;
   if (joins_others(spot, consumer)) check_alone(spot, buffer.cb.index, consumer, &Side::Use::last_pass);
-  consumer.uses[processor_of(spot.hart)].last_request = ordering_.begin(spot, Act::Load);
+  consumer.uses[processor_of(spot.hart())].last_request = ordering_.begin(spot, Act::Load);
 }
 
-void BufferRules::pass(const Spot& spot, const HartView& hart, bool is_producer, std::uint32_t index,
-                       std::uint32_t pages) {
-  Buffer* both = find(core_of(spot.hart), index);
+void BufferRules::pass(Spot spot, const HartView& hart, bool is_producer, std::uint32_t index, std::uint32_t pages) {
+  Buffer* both = find(core_of(spot.hart()), index);
   if (!both || pages == 0) return;
   Side &own = is_producer ? both->producer : both->consumer, &other = is_producer ? both->consumer : both->producer;
   check_straddle(spot, hart, is_producer, *both, pages);
@@ -80,16 +79,19 @@ void BufferRules::pass(const Spot& spot, const HartView& hart, bool is_producer,
   }
 
   own.passed += pages;
-  if (!is_producer) ordering_.set_holding(spot.hart, index, own.requested > own.passed);
+  if (!is_producer) ordering_.set_holding(spot.hart(), index, own.requested > own.passed);
   own.latest = spot;
   own.uses[hart.site.processor].last_pass = ordering_.begin(spot, Act::Store);
   if (std::cmp_greater(own.handovers.size(), both->pages)) own.handovers.pop_front();
-  own.handovers.emplace_back() = {own.passed, ordering_.hand_over(spot), spot.hart};
+  Side::Handover& handover = own.handovers.emplace_back();
+  handover.total = own.passed;
+  handover.clock = ordering_.hand_over(spot);
+  handover.hart = spot.hart();
   const std::int64_t used = own.passed - (is_producer ? both->pages : 0);
   while (!other.handovers.empty() && other.handovers.front().total <= used) other.handovers.pop_front();
 }
 
-void BufferRules::check_straddle(const Spot& spot, const HartView& hart, bool is_producer, const Buffer& buffer,
+void BufferRules::check_straddle(Spot spot, const HartView& hart, bool is_producer, const Buffer& buffer,
                                  std::uint32_t pages) {
   const CbLaunch& cb = buffer.cb;
   const abi::CbInterface& own = hart.firmware().cbs[cb.index];
@@ -101,7 +103,7 @@ void BufferRules::check_straddle(const Spot& spot, const HartView& hart, bool is
   });
 }
 
-void BufferRules::check_count(const Spot& spot, bool is_producer, const Buffer& both, std::uint32_t pages) {
+void BufferRules::check_count(Spot spot, bool is_producer, const Buffer& both, std::uint32_t pages) {
   const CbLaunch& cb = both.cb;
   const std::int64_t held = both.producer.passed - both.consumer.passed;
   if (is_producer) {
@@ -115,17 +117,18 @@ void BufferRules::check_count(const Spot& spot, bool is_producer, const Buffer& 
   // A tensor's pages are there from the start, pushed or not.
   if (total <= both.consumer.assured || both.is_backed) return;
   const Side::Handover* push = both.producer.handover_reaching(total);
-  if (push && ordering_.clock(spot.hart)[push->hart] >= push->clock[push->hart]) return;
+  if (push && ordering_.clock(spot.hart())[push->hart] >= push->clock[push->hart]) return;
   findings_.report(Rule::CbCount, spot, [&] {
     return fmt::format("pops {} of CB {}, but has waited for only {}", counted(pages, "page"), cb.index,
                        std::max<std::int64_t>(0, both.consumer.requested - both.consumer.passed));
   });
 }
 
-void BufferRules::check_alone(const Spot& spot, std::uint32_t cb, const Side& side, Access Side::Use::* call) {
+void BufferRules::check_alone(Spot spot, std::uint32_t cb, const Side& side, Access Side::Use::* call) {
   for (const Side::Use& use : side.uses) {
     const Access& other = use.*call;
-    if (other.epoch == 0 || other.spot.hart == spot.hart || Ordering::has_begun(other, ordering_.clock(spot.hart)))
+    if (other.epoch == 0 || other.spot.hart() == spot.hart() ||
+        Ordering::has_begun(other, ordering_.clock(spot.hart())))
       continue;
     // A pop takes pages from under another's wait, whichever of the two is seen first.
     const Spot &culprit = other.writes() ? other.spot : spot, &victim = other.writes() ? spot : other.spot;
@@ -133,15 +136,15 @@ void BufferRules::check_alone(const Spot& spot, std::uint32_t cb, const Side& si
                      [&] {
                        return fmt::format("{} and {} on {} use the same end of CB {}; nothing orders the two",
                                           facts_.name_of_spot(culprit), facts_.name_of_spot(victim),
-                                          facts_.name_of_hart(victim.hart), cb);
+                                          facts_.name_of_hart(victim.hart()), cb);
                      },
                      {victim});
   }
 }
 
-void BufferRules::check_window(const Spot& spot, const Buffer& both, std::uint64_t pointer, ByteRange range) {
+void BufferRules::check_window(Spot spot, const Buffer& both, std::uint64_t pointer, ByteRange range) {
   const CbLaunch& cb = both.cb;
-  const bool is_producer = processor_of(spot.hart) == Processor::Pack;
+  const bool is_producer = processor_of(spot.hart()) == Processor::Pack;
   const Side& own = is_producer ? both.producer : both.consumer;
   const std::int64_t window = own.requested - own.passed;
   // With no request at all, or a pointer that the kernel moves itself, only a race can show a fault.

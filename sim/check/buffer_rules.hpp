@@ -41,12 +41,12 @@ class BufferRules {
 
   BufferRules(const LaunchFacts& facts, Ordering& ordering, Findings& findings);
 
-  void begin_request(const Spot& spot, bool is_producer, std::uint32_t cb, std::uint32_t pages);
-  void end_request(const Spot& spot, bool is_producer, std::uint32_t cb, std::uint32_t pages);
+  void begin_request(Spot spot, bool is_producer, std::uint32_t cb, std::uint32_t pages);
+  void end_request(Spot spot, bool is_producer, std::uint32_t cb, std::uint32_t pages);
   // Before the pointer moves.
-  void pass(const Spot& spot, const HartView& hart, bool is_producer, std::uint32_t cb, std::uint32_t pages);
+  void pass(Spot spot, const HartView& hart, bool is_producer, std::uint32_t cb, std::uint32_t pages);
   // The unpacker or packer touches bytes through the buffer, whose pointer stands at `pointer`.
-  void check_window(const Spot& spot, const Buffer& buffer, std::uint64_t pointer, ByteRange range);
+  void check_window(Spot spot, const Buffer& buffer, std::uint64_t pointer, ByteRange range);
   void end_launch();
 
   // Null if the core lacks it.
@@ -55,13 +55,12 @@ class BufferRules {
   }
 
  private:
-  void check_straddle(const Spot& spot, const HartView& hart, bool is_producer, const Buffer& buffer,
-                      std::uint32_t pages);
-  void check_count(const Spot& spot, bool is_producer, const Buffer& buffer, std::uint32_t pages);
-  void note_wait(const Spot& spot, Buffer& buffer);
+  void check_straddle(Spot spot, const HartView& hart, bool is_producer, const Buffer& buffer, std::uint32_t pages);
+  void check_count(Spot spot, bool is_producer, const Buffer& buffer, std::uint32_t pages);
+  void note_wait(Spot spot, Buffer& buffer);
   // Notes the hart as a user of the side, and returns whether there are others.
-  static bool joins_others(const Spot& spot, Side& side);
-  void check_alone(const Spot& spot, std::uint32_t cb, const Side& side, Access Side::Use::* call);
+  static bool joins_others(Spot spot, Side& side);
+  void check_alone(Spot spot, std::uint32_t cb, const Side& side, Access Side::Use::* call);
 
   const LaunchFacts& facts_;
   Ordering& ordering_;

@@ -40,7 +40,7 @@ class RuleChecker final : public Checker {
   void trap_called(const HartView& hart, const TrapCall& call) override {
     const Spot spot = facts_.spot_of(hart);
     const auto& arguments = call.arguments;
-    memory_.settle(spot.hart);
+    memory_.settle(spot.hart());
     if (call.trap >= Trap::Init) return compute_called(spot, call);
     switch (call.trap) {
       case Trap::CbReserve:
@@ -56,10 +56,10 @@ class RuleChecker final : public Checker {
       case Trap::NocIncrement:
         return noc_called(spot, NocRequest(call));
       case Trap::SemaphoreWait:
-        memory_.bounds.check_semaphore(spot, core_of(spot.hart), arguments[0]);
+        memory_.bounds.check_semaphore(spot, core_of(spot.hart()), arguments[0]);
         [[fallthrough]];
       case Trap::SemaphoreSet:
-        memory_.word(core_of(spot.hart), arguments[0]);
+        memory_.word(core_of(spot.hart()), arguments[0]);
         return;
       default:
         return;
@@ -70,7 +70,7 @@ class RuleChecker final : public Checker {
     const Spot spot = facts_.spot_of(hart);
     const auto& arguments = call.arguments;
     if (call.trap >= Trap::Init) {
-      Compute& compute = *computes_[core_of(spot.hart)];
+      Compute& compute = *computes_[core_of(spot.hart())];
       compute.rules.returned(spot, call);
       return compute.tiles.returned(spot, call);
     }
@@ -87,15 +87,15 @@ class RuleChecker final : public Checker {
       case Trap::NocDone:
         return ordering_.pass_barrier(spot, static_cast<abi::NocCounter>(arguments[0]), arguments[1]);
       case Trap::PageAddress:
-        return memory_.bounds.note_page_address(spot.hart, call);
+        return memory_.bounds.note_page_address(spot.hart(), call);
       case Trap::SemaphoreWait:
-        return memory_.word(core_of(spot.hart), arguments[0]).end_wait(spot, arguments[1], arguments[2] != 0);
+        return memory_.word(core_of(spot.hart()), arguments[0]).end_wait(spot, arguments[1], arguments[2] != 0);
       case Trap::SemaphoreSet:
         return memory_.set_word(spot, ByteRange::of(arguments[0], sizeof(std::uint32_t)));
       case Trap::MailboxSend:
-        return mail_[{spot.hart, static_cast<Processor>(arguments[0])}].push_back(ordering_.hand_over(spot));
+        return mail_[{spot.hart(), static_cast<Processor>(arguments[0])}].push_back(ordering_.hand_over(spot));
       case Trap::MailboxRead:
-        return read_mail(spot.hart, static_cast<Processor>(arguments[0]));
+        return read_mail(spot.hart(), static_cast<Processor>(arguments[0]));
       default:
         return;
     }
@@ -104,8 +104,8 @@ class RuleChecker final : public Checker {
   void l1_accessed(const HartView& hart, const L1Access& access) override {
     const Spot spot = facts_.spot_of(hart);
     if (access.by == Accessor::Hart) return memory_.scalar_access(spot, hart, access);
-    Hart& own = harts_[spot.hart];
-    const MemoryId core = core_of(spot.hart);
+    Hart& own = harts_[spot.hart()];
+    const MemoryId core = core_of(spot.hart());
     const std::uint32_t cb = buffer_of_access(own.call, own.tiles_touched++);
     const ByteRange range = extent_of(access);
     const BufferRules::Buffer& buffer = *buffers_.find(core, cb);
@@ -123,8 +123,8 @@ class RuleChecker final : public Checker {
 
   void transfer_issued(const HartView& hart, const TransferInfo& transfer) override {
     const Spot spot = facts_.spot_of(hart);
-    const std::vector<MemoryId>& targets = harts_[spot.hart].targets;
-    noc_.note_transfer(memory_.issue(spot, transfer, targets), targets.empty() ? core_of(spot.hart) : targets[0]);
+    const std::vector<MemoryId>& targets = harts_[spot.hart()].targets;
+    noc_.note_transfer(memory_.issue(spot, transfer, targets), targets.empty() ? core_of(spot.hart()) : targets[0]);
   }
 
   void transfer_landed(const TransferInfo& transfer, Coord router, Cycle /*time*/) override {
@@ -170,16 +170,16 @@ class RuleChecker final : public Checker {
     return arguments[index == 0 && arguments[0] != abi::kFromDst ? 0 : 2];
   }
 
-  void compute_called(const Spot& spot, const TrapCall& call) {
-    if (processor_of(spot.hart) <= Processor::Riscv1) return;  // the model refuses it
-    harts_[spot.hart].call = call;
-    harts_[spot.hart].tiles_touched = 0;
-    computes_[core_of(spot.hart)]->rules.called(spot, call);
+  void compute_called(Spot spot, const TrapCall& call) {
+    if (processor_of(spot.hart()) <= Processor::Riscv1) return;  // the model refuses it
+    harts_[spot.hart()].call = call;
+    harts_[spot.hart()].tiles_touched = 0;
+    computes_[core_of(spot.hart())]->rules.called(spot, call);
   }
 
-  void noc_called(const Spot& spot, const NocRequest& request) {
-    const MemoryId core = core_of(spot.hart);
-    std::vector<MemoryId>& targets = harts_[spot.hart].targets;
+  void noc_called(Spot spot, const NocRequest& request) {
+    const MemoryId core = core_of(spot.hart());
+    std::vector<MemoryId>& targets = harts_[spot.hart()].targets;
     targets.clear();
     if (request.trap == Trap::NocMulticast) {
       facts_.add_receivers(core, request.remote, request.remote_end, request.flags, targets);
@@ -208,7 +208,7 @@ class RuleChecker final : public Checker {
     if (outcome.ending != Ending::Faulted) return 0;
     const Site& site = outcome.fault.site;
     const std::span registers = harts_[facts_.hart_of(site)].registers;
-    return registers.empty() ? 0 : facts_.spot_of({.site = site, .registers = registers}).return_address;
+    return registers.empty() ? 0 : facts_.spot_of({.site = site, .registers = registers}).return_address();
   }
 
   void end_launch() {
@@ -233,7 +233,7 @@ class RuleChecker final : public Checker {
       const SignalWord* word = memory_.find_word(core, waiter.object);
       if (!word) return clue;
       for (const Access& sender : word->senders()) {
-        if (sender.spot.hart != facts_.hart_of(waiter.site)) clue.peers.push_back(sender.spot);
+        if (sender.spot.hart() != facts_.hart_of(waiter.site)) clue.peers.push_back(sender.spot);
       }
       clue.counts = clue.peers.empty() ? "no other processor has written it"
                                        : fmt::format("{} so far", counted(word->signals(), "write"));

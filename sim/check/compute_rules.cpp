@@ -38,7 +38,7 @@ ComputeRules::ComputeRules(const LaunchFacts& facts, Ordering& ordering, Finding
   for (const CbLaunch& cb : facts.core(core)->cbs) formats_[cb.index] = cb.format;
 }
 
-void ComputeRules::called(const Spot& spot, const TrapCall& call) {
+void ComputeRules::called(Spot spot, const TrapCall& call) {
   const auto& arguments = call.arguments;
   switch (call.trap) {
     case Trap::Init:
@@ -82,25 +82,28 @@ void ComputeRules::called(const Spot& spot, const TrapCall& call) {
   }
 }
 
-void ComputeRules::returned(const Spot& spot, const TrapCall& call) {
+void ComputeRules::returned(Spot spot, const TrapCall& call) {
   if (call.trap >= Trap::UnpackCopy && call.trap <= Trap::UnpackReduce) {
-    operands_.emplace_back() = ordering_.clock(spot.hart);
+    operands_.emplace_back() = ordering_.clock(spot.hart());
   } else if (call.trap >= Trap::MathCopy && call.trap <= Trap::MathReduce) {
-    ordering_.acquire(spot.hart, operands_.front());
+    ordering_.acquire(spot.hart(), operands_.front());
     operands_.pop_front();
   } else if (call.trap == Trap::DstCommit) {
-    commits_.emplace_back() = {spot, ordering_.clock(spot.hart), std::exchange(unreduced_, 0)};
+    Commit& commit = commits_.emplace_back();
+    commit.spot = spot;
+    commit.clock = ordering_.clock(spot.hart());
+    commit.unreduced = std::exchange(unreduced_, 0);
   } else if (call.trap == Trap::DstWait) {
-    ordering_.acquire(spot.hart, commits_.front().clock);
+    ordering_.acquire(spot.hart(), commits_.front().clock);
   } else if (call.trap == Trap::DstRelease) {
     commits_.pop_front();
   }
 }
 
-void ComputeRules::init(const Spot& spot, ComputeOp op, bool is_full, std::uint32_t detail) {
+void ComputeRules::init(Spot spot, ComputeOp op, bool is_full, std::uint32_t detail) {
   if (is_full) return full_init(spot, detail == abi::kStartupDetail);
   const Setup setup{op, detail, spot};
-  switch (processor_of(spot.hart)) {
+  switch (processor_of(spot.hart())) {
     case Processor::Unpack:
       if (op == ComputeOp::None || op == unpack_.op) {
         if (needs_uninit(unpack_.op) || op == ComputeOp::None) unpack_leftover_.reset();
@@ -120,8 +123,8 @@ void ComputeRules::init(const Spot& spot, ComputeOp op, bool is_full, std::uint3
   }
 }
 
-void ComputeRules::full_init(const Spot& spot, bool is_startup) {
-  const Processor processor = processor_of(spot.hart);
+void ComputeRules::full_init(Spot spot, bool is_startup) {
+  const Processor processor = processor_of(spot.hart());
   if (processor == Processor::Pack) pack_ = {};
   if (processor == Processor::Unpack) {
     unpack_leftover_.reset();
@@ -133,7 +136,7 @@ void ComputeRules::full_init(const Spot& spot, bool is_startup) {
   });
 }
 
-void ComputeRules::check_unpack(const Spot& spot, const TrapCall& call) {
+void ComputeRules::check_unpack(Spot spot, const TrapCall& call) {
   const auto& arguments = call.arguments;
   if (unpack_leftover_) report_missing_uninit(spot, *std::exchange(unpack_leftover_, std::nullopt));
   const ComputeOp op = unpack_.op;
@@ -156,7 +159,7 @@ void ComputeRules::check_unpack(const Spot& spot, const TrapCall& call) {
   check_format(spot, sources_[kSrcB], arguments[is_matmul ? 0 : 2], "unpacker's SrcB");
 }
 
-void ComputeRules::check_math(const Spot& spot, const TrapCall& call) {
+void ComputeRules::check_math(Spot spot, const TrapCall& call) {
   const std::uint32_t dst = call.arguments[0], first = call.arguments[1], second = call.arguments[2];
   Setup needed{ComputeOp::Matmul};
   if (call.trap == Trap::MathCopy) {
@@ -174,7 +177,7 @@ void ComputeRules::check_math(const Spot& spot, const TrapCall& call) {
   math_has_worked_ = true;
 }
 
-void ComputeRules::check_sfpu(const Spot& spot, const TrapCall& call) {
+void ComputeRules::check_sfpu(Spot spot, const TrapCall& call) {
   const std::uint32_t routine = call.arguments[0] & 0xff;
   if (routine >= static_cast<std::uint32_t>(SfpuRoutine::Count)) return;
   if (has_constants(routine)) {
@@ -190,7 +193,7 @@ void ComputeRules::check_sfpu(const Spot& spot, const TrapCall& call) {
   math_has_worked_ = true;
 }
 
-void ComputeRules::check_pack(const Spot& spot, const TrapCall& call) {
+void ComputeRules::check_pack(Spot spot, const TrapCall& call) {
   const std::uint32_t dst = call.arguments[0];
   require_dst(spot, waited_, "tile_regs_wait");
   use_dst(spot, dst);
@@ -204,7 +207,7 @@ void ComputeRules::check_pack(const Spot& spot, const TrapCall& call) {
     report_missing_uninit(spot, *pack_mask_);
 }
 
-void ComputeRules::check_setup(const Spot& spot, const Setup& setup, bool fits) {
+void ComputeRules::check_setup(Spot spot, const Setup& setup, bool fits) {
   if (fits) return;
   findings_.report(Rule::MissingInit, spot, [&] {
     return fmt::format(
@@ -213,7 +216,7 @@ void ComputeRules::check_setup(const Spot& spot, const Setup& setup, bool fits) 
   });
 }
 
-void ComputeRules::report_missing_uninit(const Spot& spot, const Spot& init) {
+void ComputeRules::report_missing_uninit(Spot spot, Spot init) {
   findings_.report(Rule::MissingUninit, spot,
                    [&] {
                      return fmt::format("{} runs while {} is still in force", facts_.name_of_spot(spot),
@@ -222,7 +225,7 @@ void ComputeRules::report_missing_uninit(const Spot& spot, const Spot& init) {
                    {init});
 }
 
-void ComputeRules::check_format(const Spot& spot, const Latch& latch, std::uint32_t index, const char* unit) {
+void ComputeRules::check_format(Spot spot, const Latch& latch, std::uint32_t index, const char* unit) {
   const DataFormat format = format_of(index);
   if (format == latch.format || format == DataFormat::Invalid || latch.format == DataFormat::Invalid) return;
   findings_.report(Rule::WrongFormat, spot,
@@ -234,7 +237,7 @@ void ComputeRules::check_format(const Spot& spot, const Latch& latch, std::uint3
                    {latch.spot});
 }
 
-void ComputeRules::use_dst(const Spot& spot, std::uint32_t first, std::uint64_t count) {
+void ComputeRules::use_dst(Spot spot, std::uint32_t first, std::uint64_t count) {
   if (first + count <= dst_capacity_) return;
   findings_.report(Rule::DstIndex, spot, [&] {
     return fmt::format("{} uses Dst tile {}, but this kernel has tiles 0 to {}", facts_.name_of_spot(spot),
@@ -242,7 +245,7 @@ void ComputeRules::use_dst(const Spot& spot, std::uint32_t first, std::uint64_t 
   });
 }
 
-void ComputeRules::take_dst(const Spot& spot, std::optional<Spot>& holder, const char* missing) {
+void ComputeRules::take_dst(Spot spot, std::optional<Spot>& holder, const char* missing) {
   if (holder) {
     findings_.report(Rule::DstHandshake, spot, [&] {
       return fmt::format("{} takes Dst again, with no {} since {}", facts_.name_of_spot(spot), missing,
@@ -252,7 +255,7 @@ void ComputeRules::take_dst(const Spot& spot, std::optional<Spot>& holder, const
   holder = spot;
 }
 
-void ComputeRules::require_dst(const Spot& spot, const std::optional<Spot>& holder, const char* missing) {
+void ComputeRules::require_dst(Spot spot, const std::optional<Spot>& holder, const char* missing) {
   if (holder) return;
   findings_.report(Rule::DstHandshake, spot,
                    [&] { return fmt::format("{} comes with no {} before it", facts_.name_of_spot(spot), missing); });
@@ -260,7 +263,7 @@ void ComputeRules::require_dst(const Spot& spot, const std::optional<Spot>& hold
 
 // The next kernel's first init would wait for ever for Dst to be free.
 void ComputeRules::end_launch() {
-  const auto report = [&](const Spot& spot, const char* missing) {
+  const auto report = [&](Spot spot, const char* missing) {
     findings_.report(Rule::DstHandshake, spot, [&] {
       return fmt::format("the kernel ends with no {} after {}", missing, facts_.name_of_spot(spot));
     });

@@ -12,8 +12,8 @@ class ComputeRules {
   ComputeRules(const LaunchFacts& facts, Ordering& ordering, Findings& findings, MemoryId core);
 
   // For the compute traps.
-  void called(const Spot& spot, const TrapCall& call);
-  void returned(const Spot& spot, const TrapCall& call);
+  void called(Spot spot, const TrapCall& call);
+  void returned(Spot spot, const TrapCall& call);
   void end_launch();
 
  private:
@@ -33,20 +33,20 @@ class ComputeRules {
     std::uint32_t unreduced = 0;  // a bit for each Dst tile that holds something else than a reduction
   };
 
-  void init(const Spot& spot, abi::ComputeOp op, bool is_full, std::uint32_t detail);
-  void full_init(const Spot& spot, bool is_startup);
+  void init(Spot spot, abi::ComputeOp op, bool is_full, std::uint32_t detail);
+  void full_init(Spot spot, bool is_startup);
   DataFormat format_of(std::uint32_t cb) const { return cb < formats_.size() ? formats_[cb] : DataFormat::Invalid; }
-  void check_unpack(const Spot& spot, const TrapCall& call);
-  void check_math(const Spot& spot, const TrapCall& call);
-  void check_sfpu(const Spot& spot, const TrapCall& call);
-  void check_pack(const Spot& spot, const TrapCall& call);
-  void check_setup(const Spot& spot, const Setup& setup, bool fits);
-  void check_format(const Spot& spot, const Latch& latch, std::uint32_t cb, const char* unit);
-  void use_dst(const Spot& spot, std::uint32_t first, std::uint64_t count = 1);
+  void check_unpack(Spot spot, const TrapCall& call);
+  void check_math(Spot spot, const TrapCall& call);
+  void check_sfpu(Spot spot, const TrapCall& call);
+  void check_pack(Spot spot, const TrapCall& call);
+  void check_setup(Spot spot, const Setup& setup, bool fits);
+  void check_format(Spot spot, const Latch& latch, std::uint32_t cb, const char* unit);
+  void use_dst(Spot spot, std::uint32_t first, std::uint64_t count = 1);
   // `holder` is where Dst was taken, if it is held.
-  void take_dst(const Spot& spot, std::optional<Spot>& holder, const char* missing);
-  void require_dst(const Spot& spot, const std::optional<Spot>& holder, const char* missing);
-  void report_missing_uninit(const Spot& spot, const Spot& init);
+  void take_dst(Spot spot, std::optional<Spot>& holder, const char* missing);
+  void require_dst(Spot spot, const std::optional<Spot>& holder, const char* missing);
+  void report_missing_uninit(Spot spot, Spot init);
 
   const LaunchFacts& facts_;
   Ordering& ordering_;

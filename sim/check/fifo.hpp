@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -24,7 +25,8 @@ class Fifo {
     return (*this)[size_++];
   }
   void pop_front() {
-    front() = T{};
+    std::destroy_at(&front());
+    std::construct_at(&front());
     --size_;
     // Starting over keeps a queue that is mostly empty in one cache line.
     first_ = size_ == 0 ? 0 : (first_ + 1) & (capacity_ - 1);

@@ -4,23 +4,23 @@
 
 namespace tilesim {
 
-Finding::Place place_of(const LaunchFacts& facts, const Spot& spot) {
-  return {facts.locate(spot).where, facts.coord_of(core_of(spot.hart)), processor_of(spot.hart)};
+Finding::Place place_of(const LaunchFacts& facts, Spot spot) {
+  return {facts.locate(spot).where, facts.coord_of(core_of(spot.hart())), processor_of(spot.hart())};
 }
 
-void Findings::report(Rule rule, const Spot& spot, const std::function<std::string()>& describe,
+void Findings::report(Rule rule, Spot spot, const std::function<std::string()>& describe,
                       std::initializer_list<Spot> related) {
   const RuleInfo& info = rules_[rule];
-  if (!info.severity || !seen_.emplace(rule, spot.hart, spot.pc, spot.return_address).second) return;
+  if (!info.severity || !seen_.emplace(rule, spot).second) return;
   const Finding::Place place = place_of(facts_, spot);
   const auto [entry, is_new] = by_line_.try_emplace({rule, place.where.file, place.where.line}, findings_.size());
   if (is_new) {
-    const std::string message = fmt::format("{}: {}\nfix: {}", facts_.name_of_hart(spot.hart), describe(), info.fix);
+    const std::string message = fmt::format("{}: {}\nfix: {}", facts_.name_of_hart(spot.hart()), describe(), info.fix);
     Finding& finding = findings_.emplace_back(Finding{std::string(info.name), *info.severity, message, place});
-    for (const Spot& other : related) finding.related.push_back(place_of(facts_, other));
+    for (Spot other : related) finding.related.push_back(place_of(facts_, other));
     cores_.emplace_back();
   }
-  cores_[entry->second].insert(core_of(spot.hart));
+  cores_[entry->second].insert(core_of(spot.hart()));
 }
 
 bool Findings::has_errors() const { return std::ranges::count(findings_, Severity::Error, &Finding::severity) > 0; }

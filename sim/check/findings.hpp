@@ -15,8 +15,8 @@ class Findings {
   Findings(const LaunchFacts& facts, const Rules& rules) : facts_(facts), rules_(rules) {}
 
   // `describe` goes on from "core (x, y) processor: ", and is only called for a new finding.
-  void report(Rule rule, const Spot& spot, const std::function<std::string()>& describe,
-              std::initializer_list<Spot> related = {});
+  [[gnu::cold]] void report(Rule rule, Spot spot, const std::function<std::string()>& describe,
+                            std::initializer_list<Spot> related = {});
 
   bool has_errors() const;
   // In the order in which they were first seen.
@@ -26,11 +26,11 @@ class Findings {
   const LaunchFacts& facts_;
   const Rules& rules_;
   std::vector<Finding> findings_;
-  std::vector<std::set<MemoryId>> cores_;                                  // of each finding
-  std::set<std::tuple<Rule, HartId, std::uint32_t, std::uint32_t>> seen_;  // a rule and a spot
+  std::vector<std::set<MemoryId>> cores_;  // of each finding
+  std::set<std::pair<Rule, Spot>> seen_;
   std::map<std::tuple<Rule, std::string, int>, std::size_t> by_line_;
 };
 
-Finding::Place place_of(const LaunchFacts& facts, const Spot& spot);
+Finding::Place place_of(const LaunchFacts& facts, Spot spot);
 
 }  // namespace tilesim

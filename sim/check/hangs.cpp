@@ -19,7 +19,7 @@ struct Wait {
   bool is_on_buffer() const { return waiter->stall == Stall::CbPages || waiter->stall == Stall::CbRoom; }
   // The same on every core that runs the same code.
   std::tuple<std::size_t, Processor, std::uint32_t> kind() const {
-    return {waiter->site.kernel, waiter->site.processor, spot.pc};
+    return {waiter->site.kernel, waiter->site.processor, spot.pc()};
   }
 };
 
@@ -56,14 +56,15 @@ class Hang {
   Hang(const LaunchFacts& facts, const LaunchOutcome& outcome, const ClueFinder& clues) : facts_(facts) {
     for (const Waiter& waiter : outcome.waiters) {
       const Spot spot{facts.hart_of(waiter.site), waiter.site.pc};
-      Wait& wait = waits_[spot.hart] = {&waiter, spot, clues ? clues(waiter) : Clue{}};
+      Wait& wait = waits_[spot.hart()] = {&waiter, spot, clues ? clues(waiter) : Clue{}};
       if (const std::optional<Processor> peer = fixed_peer(waiter))
-        wait.clue.peers = {{hart_on(core_of(spot.hart), *peer)}};
+        wait.clue.peers = {Spot(hart_on(core_of(spot.hart()), *peer))};
       ++alike_[wait.kind()];
     }
     for (auto& [hart, wait] : waits_) {
-      for (const Spot& peer : wait.clue.peers) {
-        if (const auto stuck = waits_.find(peer.hart); stuck != waits_.end() && !wait.next) wait.next = &stuck->second;
+      for (Spot peer : wait.clue.peers) {
+        if (const auto stuck = waits_.find(peer.hart()); stuck != waits_.end() && !wait.next)
+          wait.next = &stuck->second;
       }
     }
   }
@@ -114,14 +115,14 @@ class Hang {
 
   std::string describe(const Wait& wait) const {
     const std::string others = alike(wait) > 1 ? fmt::format(" (and {} more)", alike(wait) - 1) : "";
-    std::string text = fmt::format("{}{}, in {}, waits for {}", facts_.name_of_hart(wait.spot.hart), others,
+    std::string text = fmt::format("{}{}, in {}, waits for {}", facts_.name_of_hart(wait.spot.hart()), others,
                                    facts_.name_of_spot(wait.spot), wait.waiter->description);
     if (!wait.clue.counts.empty()) text += fmt::format(" ({})", wait.clue.counts);
-    if (wait.next) return fmt::format("{}; that is up to {}", text, facts_.name_of_hart(wait.next->spot.hart));
+    if (wait.next) return fmt::format("{}; that is up to {}", text, facts_.name_of_hart(wait.next->spot.hart()));
     if (wait.clue.peers.empty()) return text;
-    const Spot& peer = wait.clue.peers.front();
-    return fmt::format("{}; {} has finished{}", text, facts_.name_of_hart(peer.hart),
-                       peer.pc != 0 ? ", after " + facts_.name_of_spot(peer) : "");
+    Spot peer = wait.clue.peers.front();
+    return fmt::format("{}; {} has finished{}", text, facts_.name_of_hart(peer.hart()),
+                       peer.pc() != 0 ? ", after " + facts_.name_of_spot(peer) : "");
   }
 
   const LaunchFacts& facts_;
@@ -136,7 +137,7 @@ Finding explain_ending(const LaunchFacts& facts, const LaunchOutcome& outcome, c
   if (outcome.ending == Ending::Faulted) {
     const Fault& fault = outcome.fault;
     const Spot spot{facts.hart_of(fault.site), fault.site.pc, return_address};
-    return {fault.rule, Severity::Error, fmt::format("{}: {}", facts.name_of_hart(spot.hart), fault.message),
+    return {fault.rule, Severity::Error, fmt::format("{}: {}", facts.name_of_hart(spot.hart()), fault.message),
             place_of(facts, spot)};
   }
   const bool is_deadlock = outcome.ending == Ending::Deadlocked;

@@ -55,7 +55,6 @@ LaunchFacts::LaunchFacts(const Launch& launch, const ChipConfig& chip, const std
   }
   put_in_order(dram_tensors_);
   put_in_order(l1_tensors);
-  l1_tensors_begin_ = l1_tensors.empty() ? chip.l1.bytes : l1_tensors.front().range.begin;
   for (Core& core : cores_) core.allocations = l1_tensors;
   for (const CoreLaunch& core : launch.cores) add_core(core);
 }
@@ -64,6 +63,7 @@ void LaunchFacts::add_core(const CoreLaunch& core) {
   const MemoryId id = core_at(core.core);
   Core& own = cores_[id];
   own.launch = &core;
+  for (const SemaphoreLaunch& semaphore : core.semaphores) own.semaphores |= 1U << semaphore.id;
   for (const CbLaunch& cb : core.cbs) {
     own.cbs[cb.index] = &cb;
     own.allocations.push_back({ByteRange::of(cb.address, cb.bytes), nullptr, cb.index});
@@ -106,27 +106,27 @@ std::optional<std::int64_t> LaunchFacts::page_at(const DeviceTensor& tensor, Mem
   return page < layout.pages() ? std::optional(page) : std::nullopt;
 }
 
-CallSite LaunchFacts::locate(const Spot& spot) const {
-  Site site{coord_of(core_of(spot.hart)), processor_of(spot.hart), placement(spot.hart)->index, spot.pc};
+CallSite LaunchFacts::locate(Spot spot) const {
+  Site site{coord_of(core_of(spot.hart())), processor_of(spot.hart()), placement(spot.hart())->index, spot.pc()};
   const auto at = [&](std::uint32_t pc) {
     site.pc = pc;
     return locator_(site);
   };
   const auto has_line = [&](std::uint32_t pc) { return at(pc).where.line != 0; };
-  if (has_line(spot.pc)) return at(spot.pc);
-  if (spot.return_address == 0) return at(spot.pc);
-  const std::uint32_t call = spot.return_address - sizeof(std::uint32_t);
+  if (has_line(spot.pc())) return at(spot.pc());
+  if (spot.return_address() == 0) return at(spot.pc());
+  const std::uint32_t call = spot.return_address() - sizeof(std::uint32_t);
   if (has_line(call)) return at(call);
   // A kernel's last call may be a jump, which leaves no return address.
-  const std::vector<std::uint32_t> jumps = tail_calls_to(code(spot.hart), spot.pc, has_line);
-  return at(jumps.size() == 1 ? jumps[0] : spot.pc);
+  const std::vector<std::uint32_t> jumps = tail_calls_to(code(spot.hart()), spot.pc(), has_line);
+  return at(jumps.size() == 1 ? jumps[0] : spot.pc());
 }
 
 std::string LaunchFacts::name_of_hart(HartId hart) const {
   return fmt::format("{} {}", name_of_memory(core_of(hart)), name_of(processor_of(hart)));
 }
 
-std::string LaunchFacts::name_of_spot(const Spot& spot) const {
+std::string LaunchFacts::name_of_spot(Spot spot) const {
   const CallSite site = locate(spot);
   return fmt::format("{} at {}:{}", site.call.empty() ? "the code" : site.call,
                      std::filesystem::path(site.where.file).filename().string(), site.where.line);

@@ -29,8 +29,8 @@ struct ByteRange {
   static ByteRange of(std::uint64_t address, std::uint64_t bytes) { return {address, address + bytes}; }
   std::uint64_t size() const { return end - begin; }
   bool contains(std::uint64_t address) const { return begin <= address && address < end; }
-  bool covers(const ByteRange& other) const { return begin <= other.begin && other.end <= end; }
-  bool overlaps(const ByteRange& other) const { return begin < other.end && other.begin < end; }
+  bool covers(ByteRange other) const { return begin <= other.begin && other.end <= end; }
+  bool overlaps(ByteRange other) const { return begin < other.end && other.begin < end; }
   bool operator==(const ByteRange&) const = default;
 };
 
@@ -42,13 +42,35 @@ inline ByteRange extent_of(const L1Access& access) {
 inline constexpr ByteRange kSemaphoreArea{abi::kSemaphoreBase,
                                           abi::kSemaphoreBase + abi::kSemaphores * abi::kL1Alignment};
 
-// An instruction of a running kernel.
-struct Spot {
-  HartId hart = 0;
-  std::uint32_t pc = 0;
-  std::uint32_t return_address = 0;  // leads out of memcpy and its kin, which have no lines
+// An instruction of a running kernel, in one word, since every event makes and copies several.
+class Spot {
+ public:
+  Spot() = default;
+  // An address that is not one of code stands for none.
+  explicit Spot(HartId hart, std::uint32_t pc = 0, std::uint32_t return_address = 0)
+      : bits_((packed(return_address) << kCodeBits | packed(pc)) << kHartBits | hart) {}
 
-  bool operator==(const Spot&) const = default;
+  HartId hart() const { return bits_ % (1 << kHartBits); }
+  std::uint32_t pc() const { return unpacked(bits_ >> kHartBits); }
+  // Leads out of memcpy and its kin, which have no lines.
+  std::uint32_t return_address() const { return unpacked(bits_ >> (kHartBits + kCodeBits)); }
+
+  auto operator<=>(const Spot&) const = default;
+
+ private:
+  static constexpr int kHartBits = 18, kCodeBits = 23;
+  static constexpr std::uint32_t kBelowCode = abi::kCodeBase - sizeof(std::uint32_t);
+
+  static std::uint64_t packed(std::uint32_t address) {
+    const std::uint32_t word = (address - kBelowCode) / sizeof(std::uint32_t);
+    return word >> kCodeBits == 0 ? word : 0;
+  }
+  static std::uint32_t unpacked(std::uint64_t bits) {
+    const std::uint32_t word = bits % (1 << kCodeBits);
+    return word == 0 ? 0 : kBelowCode + word * sizeof(std::uint32_t);
+  }
+
+  std::uint64_t bits_ = 0;
 };
 
 struct CallSite {
@@ -84,11 +106,7 @@ class LaunchFacts {
   MemoryId core_at(Coord core) const { return core.y * columns_ + core.x; }
   Coord coord_of(MemoryId core) const { return {static_cast<int>(core % columns_), static_cast<int>(core / columns_)}; }
   HartId hart_of(const Site& site) const { return hart_on(core_at(site.core), site.processor); }
-  Spot spot_of(const HartView& hart) const {
-    // Compilers also keep data in that register.
-    const std::uint32_t link = hart.registers[1];
-    return {hart_of(hart.site), hart.site.pc, link >> 24 == abi::kCodeBase >> 24 ? link : 0};
-  }
+  Spot spot_of(const HartView& hart) const { return Spot(hart_of(hart.site), hart.site.pc, hart.registers[1]); }
   std::optional<MemoryId> memory_at(Coord router) const {
     const Coord size = chip.floorplan.routers;
     return router.x < size.x && router.y < size.y ? memories_by_router_[router.y * size.x + router.x] : std::nullopt;
@@ -103,6 +121,7 @@ class LaunchFacts {
   const CbLaunch* cb(MemoryId core, std::uint32_t index) const {
     return index < abi::kCircularBuffers ? cores_[core].cbs[index] : nullptr;
   }
+  bool has_semaphore(MemoryId core, std::uint32_t id) const { return cores_[core].semaphores >> id & 1; }
   const KernelLaunch& kernel(HartId hart) const { return launch.kernels[placement(hart)->index]; }
   std::span<const std::uint32_t> code(HartId hart) const {
     return kernel(hart).images[static_cast<std::size_t>(processor_of(hart))]->code;
@@ -118,18 +137,14 @@ class LaunchFacts {
         std::ranges::upper_bound(all, address, {}, [](const Allocation& one) { return one.range.begin; });
     return after != all.begin() && after[-1].range.contains(address) ? &after[-1] : nullptr;
   }
-  // False if the range lies below all of L1's tensors, as most that are in L1 do.
-  bool may_reach_tensor(MemoryId memory, ByteRange range) const {
-    return is_dram(memory) || range.end > l1_tensors_begin_;
-  }
   // The tensor's page that holds the address, if that is not padding between or after its pages.
   std::optional<std::int64_t> page_at(const DeviceTensor& tensor, MemoryId memory, std::uint64_t address) const;
 
-  CallSite locate(const Spot& spot) const;
+  CallSite locate(Spot spot) const;
   // "core (0, 1) riscv1"
   std::string name_of_hart(HartId hart) const;
   // "noc_async_read at reader.cpp:12"
-  std::string name_of_spot(const Spot& spot) const;
+  std::string name_of_spot(Spot spot) const;
   // "core (0, 1)" or "DRAM bank 3"
   std::string name_of_memory(MemoryId memory) const;
   // "2048 bytes at 0x1a000 (CB 0, page 1) of core (0, 1)"
@@ -137,9 +152,10 @@ class LaunchFacts {
 
  private:
   struct Core {
+    std::vector<Allocation> allocations;
+    std::uint32_t semaphores = 0;  // a bit for each
     const CoreLaunch* launch = nullptr;
     std::array<const CbLaunch*, abi::kCircularBuffers> cbs{};
-    std::vector<Allocation> allocations;
   };
 
   void add_core(const CoreLaunch& core);
@@ -148,7 +164,6 @@ class LaunchFacts {
   std::vector<Core> cores_;
   std::vector<const CoreLaunch::Kernel*> placements_;
   std::vector<Allocation> dram_tensors_;
-  std::uint64_t l1_tensors_begin_;
   std::vector<std::optional<MemoryId>> memories_by_router_;
   Locator locator_;
 };

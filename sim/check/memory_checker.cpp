@@ -56,7 +56,7 @@ SignalWord& MemoryChecker::word(MemoryId core, std::uint32_t address) {
 bool MemoryChecker::is_on_its_way(const Access& write) const {
   for (std::size_t i = 0; i < in_flight_.size(); ++i) {
     const Access& flying = in_flight_[i].signal.access;
-    if (flying.spot.hart == write.spot.hart && flying.epoch == write.epoch) return in_flight_[i].landings == 1;
+    if (flying.spot.hart() == write.spot.hart() && flying.epoch == write.epoch) return in_flight_[i].landings == 1;
   }
   return false;
 }
@@ -77,9 +77,9 @@ SignalWord& MemoryChecker::make_word(MemoryId core, std::uint32_t address) {
           .first->second;
   own.words_end = std::max(own.words_end, std::uint64_t{address} + kWordBytes);
   for (const auto& [part, write] : writes) {
-    Signal signal{write, ordering_.clock(write.spot.hart), part == writes.back().first ? value : before,
+    Signal signal{write, ordering_.clock(write.spot.hart()), part == writes.back().first ? value : before,
                   bits_within(part, address)};
-    signal.clock.own(write.spot.hart) = write.epoch;
+    signal.clock.own(write.spot.hart()) = write.epoch;
     word.receive(signal, true);
   }
   return word;
@@ -91,72 +91,73 @@ MemoryChecker::Scalars& MemoryChecker::scalars_of(HartId hart) {
   return *scalars;
 }
 
-MemoryChecker::Instruction& MemoryChecker::instruction_at(const Spot& spot, bool is_store) {
-  auto& instructions = scalars_of(spot.hart).instructions;
-  Instruction& instruction = instructions[index_in_code(spot.pc) % instructions.size()];
+MemoryChecker::Instruction& MemoryChecker::instruction_at(Spot spot, bool is_store) {
+  auto& instructions = scalars_of(spot.hart()).instructions;
+  Instruction& instruction = instructions[index_in_code(spot.pc()) % instructions.size()];
   if (instruction.spot == spot) [[likely]]
     return instruction;
   instruction = {spot};
   if (is_store) return instruction;
-  const Code code = facts_.code(spot.hart);
-  const auto [entry, is_new] = polls_.try_emplace({&code[index_in_code(spot.pc)], spot.return_address});
-  if (is_new) entry->second = is_poll(code, spot.pc, spot.return_address);
+  const Code code = facts_.code(spot.hart());
+  const auto [entry, is_new] = polls_.try_emplace({&code[index_in_code(spot.pc())], spot.return_address()});
+  if (is_new) entry->second = is_poll(code, spot.pc(), spot.return_address());
   instruction.polls = entry->second;
   return instruction;
 }
 
-void MemoryChecker::scalar_access(const Spot& spot, const HartView& hart, const L1Access& access) {
+void MemoryChecker::scalar_access(Spot spot, const HartView& hart, const L1Access& access) {
   if (access.address >= abi::kArgumentsBase && access.address < abi::kControlEnd)
     return bounds.check_argument(spot, hart, access.address);
   Instruction& instruction = instruction_at(spot, access.is_write);
-  if (instruction.polls || kSemaphoreArea.contains(access.address) || find_word(core_of(spot.hart), access.address))
+  if (instruction.polls || kSemaphoreArea.contains(access.address) || find_word(core_of(spot.hart()), access.address))
     return access.is_write ? set_word(spot, extent_of(access)) : look_at_word(spot, access.address, instruction.polls);
   bounds.check_step(spot, instruction.walk, access, hart.time);
   add_to_batch(spot, access);
 }
 
-void MemoryChecker::look_at_word(const Spot& spot, std::uint32_t address, bool polls) {
-  const MemoryId core = core_of(spot.hart);
-  settle(spot.hart);
+void MemoryChecker::look_at_word(Spot spot, std::uint32_t address, bool polls) {
+  const MemoryId core = core_of(spot.hart());
+  settle(spot.hart());
   bounds.check_semaphore(spot, core, word_around(address));
   SignalWord& target = word(core, address);
-  scalars_of(spot.hart).last_look = polls ? Look{} : Look{&target, spot.pc, ordering_.clock(spot.hart)};
-  target.look(spot.hart);
+  scalars_of(spot.hart()).last_look = polls ? Look{} : Look{&target, spot.pc(), ordering_.clock(spot.hart())};
+  target.look(spot.hart());
 }
 
-void MemoryChecker::add_to_batch(const Spot& spot, const L1Access& access) {
-  const MemoryId core = core_of(spot.hart);
-  Hart& own = harts_[spot.hart];
+void MemoryChecker::add_to_batch(Spot spot, const L1Access& access) {
+  const MemoryId core = core_of(spot.hart());
+  Hart& own = harts_[spot.hart()];
   ScalarBatch::Line& line = own.scalars->batch.line_for(spot, access);
   if (line.bytes == 0) line.is_defined = undefined.is_defined(core, line.range());
   line.add(access);
   if (!line.is_defined)
     access.is_write ? undefined.define(core, extent_of(access)) : undefined.load(spot, core, extent_of(access));
   own.has_batch = true;
-  if (own.scalars->batch.is_full()) check_batch(spot.hart);
+  if (own.scalars->batch.is_full()) check_batch(spot.hart());
 }
 
 void MemoryChecker::check_batch(HartId hart) {
   harts_[hart].has_batch = false;
-  harts_[hart].scalars->batch.drain([&](const Spot& spot, bool is_write, ByteRange range) {
+  harts_[hart].scalars->batch.drain([&](Spot spot, bool is_write, ByteRange range) {
     races_.check(ordering_.begin(spot, is_write ? Act::Store : Act::Load), core_of(hart), range);
   });
 }
 
-void MemoryChecker::unit_access(const Spot& spot, const L1Access& access) {
-  races_.check(ordering_.begin(spot, access.is_write ? Act::Pack : Act::Unpack), core_of(spot.hart), extent_of(access));
+void MemoryChecker::unit_access(Spot spot, const L1Access& access) {
+  races_.check(ordering_.begin(spot, access.is_write ? Act::Pack : Act::Unpack), core_of(spot.hart()),
+               extent_of(access));
 }
 
-void MemoryChecker::set_word(const Spot& spot, ByteRange range) {
-  const MemoryId core = core_of(spot.hart);
+void MemoryChecker::set_word(Spot spot, ByteRange range) {
+  const MemoryId core = core_of(spot.hart());
   const std::uint32_t address = word_around(range.begin), bits = bits_within(range, address);
-  settle(spot.hart);
+  settle(spot.hart());
   if (!kSemaphoreArea.contains(address)) bounds.check(spot, core, range, true);
   SignalWord& target = word(core, address);
   const Access access = ordering_.begin(spot, Act::Store);
-  if (Scalars* scalars = harts_[spot.hart].scalars.get(); scalars && scalars->last_look.word == &target) {
+  if (Scalars* scalars = harts_[spot.hart()].scalars.get(); scalars && scalars->last_look.word == &target) {
     const Look look = std::exchange(scalars->last_look, {});
-    if (runs_straight(facts_.code(spot.hart), look.pc, spot.pc)) target.check_update(access, bits, look.before);
+    if (runs_straight(facts_.code(spot.hart()), look.pc, spot.pc())) target.check_update(access, bits, look.before);
   }
   undefined.define(core, range);
   target.receive({access, ordering_.hand_over(spot), value_at(core, address), bits});
@@ -167,8 +168,8 @@ bool MemoryChecker::is_signal(MemoryId memory, ByteRange range) const {
          (range.size() <= abi::kL1Alignment && find_word(memory, range.begin));
 }
 
-Access MemoryChecker::issue_read(const Spot& spot, const TransferInfo& transfer, MemoryId source) {
-  const MemoryId core = core_of(spot.hart);
+Access MemoryChecker::issue_read(Spot spot, const TransferInfo& transfer, MemoryId source) {
+  const MemoryId core = core_of(spot.hart());
   const ByteRange remote = ByteRange::of(transfer.remote_address, transfer.bytes);
   Access access = ordering_.begin(spot, Act::ReadSource, transfer.flags);
   const bool polls = remote.size() <= kLargestFlagBytes && instruction_at(spot, false).polls;
@@ -185,9 +186,9 @@ Access MemoryChecker::issue_read(const Spot& spot, const TransferInfo& transfer,
   return access;
 }
 
-Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std::span<const MemoryId> targets) {
+Access MemoryChecker::issue(Spot spot, const TransferInfo& transfer, std::span<const MemoryId> targets) {
   if (transfer.kind == TransferKind::Read) return issue_read(spot, transfer, targets[0]);
-  const MemoryId core = core_of(spot.hart);
+  const MemoryId core = core_of(spot.hart());
   const ByteRange local = ByteRange::of(transfer.local_address, transfer.bytes),
                   remote = ByteRange::of(transfer.remote_address, transfer.bytes);
   const bool carries_word = transfer.kind == TransferKind::WriteWord || transfer.kind == TransferKind::Increment;
@@ -219,7 +220,7 @@ Access MemoryChecker::issue(const Spot& spot, const TransferInfo& transfer, std:
   const bool to_dram = facts_.is_dram(targets[0]);
   expect_landings(
       transfer,
-      {{landing, ordering_.clock(spot.hart)}, !signals || to_dram, static_cast<std::uint32_t>(targets.size())});
+      {{landing, ordering_.clock(spot.hart())}, !signals || to_dram, static_cast<std::uint32_t>(targets.size())});
   // The model's DRAM shows a write's bytes from when they leave, so a poll may see them ahead of the landing.
   if (to_dram) land(transfer, targets[0]);
   return source;
@@ -236,7 +237,7 @@ void MemoryChecker::land(const TransferInfo& transfer, MemoryId memory) {
   InFlight& flight = in_flight_[transfer.id - first_in_flight_];
   if (flight.landings == 0) return;
   Core& core = cores_[memory];
-  const HartId sender = flight.signal.access.spot.hart;
+  const HartId sender = flight.signal.access.spot.hart();
   const ByteRange range = ByteRange::of(transfer.remote_address, transfer.bytes);
   for (auto at = range.begin < core.words_end ? core.words.lower_bound(word_around(range.begin)) : core.words.end();
        at != core.words.end() && at->first < range.end; ++at) {

@@ -21,19 +21,19 @@ class MemoryChecker {
 
   void start(const HartView& hart) { cores_[facts_.core_at(hart.site.core)].l1 = hart.l1; }
   // A load, or a store that has been made.
-  void scalar_access(const Spot& spot, const HartView& hart, const L1Access& access);
+  void scalar_access(Spot spot, const HartView& hart, const L1Access& access);
   // To be called before the hart's clock is read or changed.
   void settle(HartId hart) {
     if (harts_[hart].has_batch) check_batch(hart);
   }
-  void unit_access(const Spot& spot, const L1Access& access);
+  void unit_access(Spot spot, const L1Access& access);
 
-  void set_word(const Spot& spot, ByteRange range);
+  void set_word(Spot spot, ByteRange range);
   SignalWord& word(MemoryId core, std::uint32_t address);
   const SignalWord* find_word(MemoryId core, std::uint32_t address) const;
 
   // Returns the part of the transfer that its kernel must not leave unfinished.
-  Access issue(const Spot& spot, const TransferInfo& transfer, std::span<const MemoryId> targets);
+  Access issue(Spot spot, const TransferInfo& transfer, std::span<const MemoryId> targets);
   void land(const TransferInfo& transfer, MemoryId memory);
 
  private:
@@ -70,9 +70,9 @@ class MemoryChecker {
   };
 
   Scalars& scalars_of(HartId hart);
-  Instruction& instruction_at(const Spot& spot, bool is_store);
-  void look_at_word(const Spot& spot, std::uint32_t address, bool polls);
-  void add_to_batch(const Spot& spot, const L1Access& access);
+  Instruction& instruction_at(Spot spot, bool is_store);
+  void look_at_word(Spot spot, std::uint32_t address, bool polls);
+  void add_to_batch(Spot spot, const L1Access& access);
   void check_batch(HartId hart);
   SignalWord& make_word(MemoryId core, std::uint32_t address);
   void expect_landings(const TransferInfo& transfer, InFlight flight);
@@ -80,7 +80,7 @@ class MemoryChecker {
   std::uint32_t value_at(MemoryId core, std::uint32_t address) const;
   bool is_signal(MemoryId memory, ByteRange range) const;
   bool may_hold_flags(MemoryId memory) const { return !facts_.is_dram(memory) || !cores_[memory].words.empty(); }
-  Access issue_read(const Spot& spot, const TransferInfo& transfer, MemoryId source);
+  Access issue_read(Spot spot, const TransferInfo& transfer, MemoryId source);
 
   const LaunchFacts& facts_;
   Ordering& ordering_;

@@ -32,14 +32,14 @@ NocRequest::NocRequest(const TrapCall& call)
   if (!carries_word) local_range = ByteRange::of(call.arguments[2], call.arguments[3]);
 }
 
-void NocRules::check(const Spot& spot, const NocRequest& request, std::span<const MemoryId> targets) {
+void NocRules::check(Spot spot, const NocRequest& request, std::span<const MemoryId> targets) {
   check_alignment(spot, request, !targets.empty() && facts_.is_dram(targets[0]));
   check_sharing(spot, request.flags & abi::kNoc1);
   check_link(spot, request);
   if (request.trap == Trap::NocMulticast) check_multicast(spot, request, targets);
 }
 
-void NocRules::check_alignment(const Spot& spot, const NocRequest& request, bool in_dram) {
+void NocRules::check_alignment(Spot spot, const NocRequest& request, bool in_dram) {
   const std::uint64_t local = request.local_range.begin, remote = request.remote_range.begin;
   if (request.local_range.size() == 0) {
     if (remote % sizeof(std::uint32_t) == 0 || request.remote_range.size() == 0) return;
@@ -59,28 +59,28 @@ void NocRules::check_alignment(const Spot& spot, const NocRequest& request, bool
   });
 }
 
-void NocRules::check_sharing(const Spot& spot, std::uint32_t noc) {
-  if (harts_[spot.hart].first_use[noc]) return;
-  harts_[spot.hart].first_use[noc] = spot;
-  const HartId twin =
-      hart_on(core_of(spot.hart), processor_of(spot.hart) == Processor::Riscv0 ? Processor::Riscv1 : Processor::Riscv0);
+void NocRules::check_sharing(Spot spot, std::uint32_t noc) {
+  if (harts_[spot.hart()].first_use[noc]) return;
+  harts_[spot.hart()].first_use[noc] = spot;
+  const HartId twin = hart_on(core_of(spot.hart()),
+                              processor_of(spot.hart()) == Processor::Riscv0 ? Processor::Riscv1 : Processor::Riscv0);
   const std::optional<Spot>& other = harts_[twin].first_use[noc];
-  if (!other || (facts_.kernel(spot.hart).dynamic_noc && facts_.kernel(twin).dynamic_noc)) return;
+  if (!other || (facts_.kernel(spot.hart()).dynamic_noc && facts_.kernel(twin).dynamic_noc)) return;
   // The one that has left its own NoC is at fault.
-  const bool is_own = std::cmp_equal(noc, facts_.kernel(spot.hart).noc);
+  const bool is_own = std::cmp_equal(noc, facts_.kernel(spot.hart()).noc);
   const Spot &intruder = is_own ? *other : spot, &owner = is_own ? spot : *other;
   findings_.report(
       Rule::NocShared, intruder,
       [&] {
         return fmt::format(
             "{} uses NoC {}, as does {} on {}; on silicon each one's barriers would count the other's traffic and hang",
-            facts_.name_of_spot(intruder), noc, facts_.name_of_spot(owner), name_of(processor_of(owner.hart)));
+            facts_.name_of_spot(intruder), noc, facts_.name_of_spot(owner), name_of(processor_of(owner.hart())));
       },
       {owner});
 }
 
-void NocRules::check_link(const Spot& spot, const NocRequest& request) {
-  std::optional<Link>& link = harts_[spot.hart].open_link[request.flags & abi::kNoc1];
+void NocRules::check_link(Spot spot, const NocRequest& request) {
+  std::optional<Link>& link = harts_[spot.hart()].open_link[request.flags & abi::kNoc1];
   if (link && (request.node != link->node || (request.flags ^ link->flags) & kChannelBits)) {
     findings_.report(Rule::LinkedOpen, link->spot,
                      [&] {
@@ -94,7 +94,7 @@ void NocRules::check_link(const Spot& spot, const NocRequest& request) {
   if (request.flags & abi::kNocLinked) link = {spot, request.node, request.flags};
 }
 
-void NocRules::check_multicast(const Spot& spot, const NocRequest& request, std::span<const MemoryId> receivers) {
+void NocRules::check_multicast(Spot spot, const NocRequest& request, std::span<const MemoryId> receivers) {
   const Coord start = request.remote, end = request.remote_end;
   const std::uint32_t noc = request.flags & abi::kNoc1;
   const auto rectangle = [&] {
@@ -108,7 +108,7 @@ void NocRules::check_multicast(const Spot& spot, const NocRequest& request, std:
     fault = "a corner is not a worker core";
   } else if (noc == 0 ? start.x > end.x || start.y > end.y : start.x < end.x || start.y < end.y) {
     fault = "the corners are the wrong way round for that NoC";
-  } else if (std::ranges::count(receivers, core_of(spot.hart)) == std::ssize(receivers)) {
+  } else if (std::ranges::count(receivers, core_of(spot.hart())) == std::ssize(receivers)) {
     fault = "the rectangle holds only the sender, which can hang silicon";
   }
   if (fault)
@@ -122,11 +122,11 @@ void NocRules::check_multicast(const Spot& spot, const NocRequest& request, std:
 }
 
 void NocRules::check_write_then_atomic(const Access& increment, MemoryId memory) {
-  for (const Pending& pending : harts_[increment.spot.hart].latest) {
+  for (const Pending& pending : harts_[increment.spot.hart()].latest) {
     Access write = pending.transfer;
     if (write.act != Act::WriteSource || write.lane() != increment.lane() || pending.memory != memory) continue;
     write.act = Act::WriteTarget;
-    if (ordering_.is_over(write, memory, ordering_.clock(increment.spot.hart))) continue;
+    if (ordering_.is_over(write, memory, ordering_.clock(increment.spot.hart()))) continue;
     findings_.report(Rule::WriteThenAtomic, increment.spot,
                      [&] {
                        return fmt::format("{} follows {} to {} with no barrier", facts_.name_of_spot(increment.spot),
@@ -140,7 +140,7 @@ void NocRules::note_transfer(const Access& transfer, MemoryId memory) {
   constexpr std::uint32_t kKindBits = ~(abi::kNocLinked | abi::kNocLoopback | abi::kNocWithState | abi::kNocSemaphore);
   if (transfer.act == Act::Increment) check_write_then_atomic(transfer, memory);
   if (transfer.act == Act::Increment && transfer.is_posted()) return;
-  std::vector<Pending>& latest = harts_[transfer.spot.hart].latest;
+  std::vector<Pending>& latest = harts_[transfer.spot.hart()].latest;
   const auto like = std::ranges::find_if(latest, [&](const Pending& other) {
     return other.transfer.act == transfer.act && ((other.transfer.flags ^ transfer.flags) & kKindBits) == 0;
   });

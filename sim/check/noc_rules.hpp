@@ -26,7 +26,7 @@ class NocRules {
       : facts_(facts), ordering_(ordering), findings_(findings), harts_(facts.harts()) {}
 
   // `targets` are the memories that it reaches.
-  void check(const Spot& spot, const NocRequest& request, std::span<const MemoryId> targets);
+  void check(Spot spot, const NocRequest& request, std::span<const MemoryId> targets);
   // `transfer` must be over, at `memory`, before its kernel returns.
   void note_transfer(const Access& transfer, MemoryId memory);
   void end_hart(HartId hart);
@@ -47,10 +47,10 @@ class NocRules {
     std::vector<Pending> latest;  // of each kind
   };
 
-  void check_alignment(const Spot& spot, const NocRequest& request, bool in_dram);
-  void check_sharing(const Spot& spot, std::uint32_t noc);
-  void check_link(const Spot& spot, const NocRequest& request);
-  void check_multicast(const Spot& spot, const NocRequest& request, std::span<const MemoryId> receivers);
+  void check_alignment(Spot spot, const NocRequest& request, bool in_dram);
+  void check_sharing(Spot spot, std::uint32_t noc);
+  void check_link(Spot spot, const NocRequest& request);
+  void check_multicast(Spot spot, const NocRequest& request, std::span<const MemoryId> receivers);
   void check_write_then_atomic(const Access& increment, MemoryId memory);
 
   const LaunchFacts& facts_;

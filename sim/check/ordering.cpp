@@ -45,16 +45,16 @@ Ordering::Ordering(const LaunchFacts& facts) : hart_count_(facts.harts()), harts
   for (HartId hart = 0; hart < hart_count_; ++hart) harts_[hart].clock = VectorClock(hart);
 }
 
-void Ordering::pass_barrier(const Spot& spot, NocCounter counter, std::uint32_t flags) {
-  Hart& hart = harts_[spot.hart];
-  const Epoch now = ++hart.clock.own(spot.hart);
+void Ordering::pass_barrier(Spot spot, NocCounter counter, std::uint32_t flags) {
+  Hart& hart = harts_[spot.hart()];
+  const Epoch now = hart.last_step = ++hart.clock.own(spot.hart());
   if (hart.barriers.empty()) hart.barriers.resize(kBarrierKinds);
   hart.barriers[barrier_index(counter, flags)].push_back(now);
-  hart.recent_barriers.add({spot, now, counter});
+  hart.recent_barriers.add(spot, now, counter);
 }
 
 void Ordering::see_landing(HartId hart, const Access& signal, MemoryId memory) {
-  std::vector<std::vector<Watcher>>& lanes = harts_[signal.spot.hart].lanes;
+  std::vector<std::vector<Watcher>>& lanes = harts_[signal.spot.hart()].lanes;
   if (lanes.empty()) lanes.resize(Access::kLanes);
   std::vector<Watcher>& watchers = lanes[signal.lane() % Access::kLanes];
   auto own = std::ranges::lower_bound(watchers, memory, {}, &Watcher::memory);
@@ -66,7 +66,7 @@ void Ordering::see_landing(HartId hart, const Access& signal, MemoryId memory) {
 }
 
 bool Ordering::passed(NocCounter counter, const Access& transfer, Epoch known) const {
-  const std::vector<std::vector<Epoch>>& barriers = harts_[transfer.spot.hart].barriers;
+  const std::vector<std::vector<Epoch>>& barriers = harts_[transfer.spot.hart()].barriers;
   return !barriers.empty() && (has_epoch_in(barriers[barrier_index(counter, transfer.noc())], transfer.epoch, known) ||
                                has_epoch_in(barriers[barrier_index(counter, transfer.flags | abi::kNocByTransaction)],
                                             transfer.epoch, known));
@@ -89,7 +89,7 @@ bool Ordering::was_sighted(const Access& transfer, std::optional<MemoryId> memor
 }
 
 bool Ordering::has_witness(const Access& transfer, MemoryId memory, const VectorClock& clock) const {
-  const Epoch known = clock[transfer.spot.hart];
+  const Epoch known = clock[transfer.spot.hart()];
   if (transfer.is_noc_read()) return passed(NocCounter::ReadsReturned, transfer, known);
   const NocCounter acknowledged = transfer.act == Act::Increment ? NocCounter::AtomicsAcked : NocCounter::WritesAcked;
   if (!transfer.is_posted() && passed(acknowledged, transfer, known)) return true;
@@ -104,11 +104,11 @@ bool Ordering::was_awaited(const Access& transfer) const {
 }
 
 std::optional<Ordering::Step> Ordering::handover_after(const Access& access, const VectorClock& clock) const {
-  return harts_[access.spot.hart].recent_handovers.first_in(access.epoch, clock[access.spot.hart]);
+  return harts_[access.spot.hart()].recent_handovers.first_in(access.epoch, clock[access.spot.hart()]);
 }
 
 std::optional<Ordering::Step> Ordering::barrier_after(const Access& access, Epoch until) const {
-  return harts_[access.spot.hart].recent_barriers.first_in(access.epoch, until);
+  return harts_[access.spot.hart()].recent_barriers.first_in(access.epoch, until);
 }
 
 }  // namespace tilesim

@@ -4,8 +4,6 @@
 // hart passing a barrier, or any hart seeing a signal that travelled behind it on the same NoC and virtual channel.
 #pragma once
 
-#include <bitset>
-
 #include "sim/check/vector_clock.hpp"
 
 namespace tilesim {
@@ -39,7 +37,7 @@ struct Access {
   std::uint32_t noc() const { return flags & abi::kNoc1; }
   std::uint32_t channel() const { return flags >> abi::kNocChannelShift & 7; }
   // Transfers in one lane leave in order, and arrive in order at any one place.
-  std::uint32_t lane() const { return spot.hart * kLanes + channel() * 2 + noc(); }
+  std::uint32_t lane() const { return spot.hart() * kLanes + channel() * 2 + noc(); }
 };
 
 class Ordering {
@@ -47,24 +45,28 @@ class Ordering {
   explicit Ordering(const LaunchFacts& facts);
 
   const VectorClock& clock(HartId hart) const { return harts_[hart].clock; }
-  Access begin(const Spot& spot, Act act, std::uint32_t flags = 0) {
-    return {spot, ++harts_[spot.hart].clock.own(spot.hart), act, harts_[spot.hart].held_buffers.any(),
+  Access begin(Spot spot, Act act, std::uint32_t flags = 0) {
+    return {spot, ++harts_[spot.hart()].clock.own(spot.hart()), act, harts_[spot.hart()].held_buffers != 0,
             static_cast<std::uint16_t>(flags)};
   }
-  void set_holding(HartId hart, std::uint32_t cb, bool holds) { harts_[hart].held_buffers[cb] = holds; }
+  void set_holding(HartId hart, std::uint32_t cb, bool holds) {
+    std::uint32_t& held = harts_[hart].held_buffers;
+    held = (held & ~(1U << cb)) | static_cast<std::uint32_t>(holds) << cb;
+  }
   // The hart lets others go on: by a push, a pop or a signal.
-  const VectorClock& hand_over(const Spot& spot) {
-    Hart& hart = harts_[spot.hart];
-    hart.recent_handovers.add({spot, ++hart.clock.own(spot.hart)});
+  const VectorClock& hand_over(Spot spot) {
+    Hart& hart = harts_[spot.hart()];
+    hart.last_step = ++hart.clock.own(spot.hart());
+    hart.recent_handovers.add(spot, hart.last_step);
     return hart.clock;
   }
   void acquire(HartId hart, const VectorClock& other) { harts_[hart].clock.join(other, hart, hart_count_); }
 
-  void pass_barrier(const Spot& spot, abi::NocCounter counter, std::uint32_t flags);
+  void pass_barrier(Spot spot, abi::NocCounter counter, std::uint32_t flags);
   void see_landing(HartId hart, const Access& signal, MemoryId memory);
 
   static bool has_begun(const Access& access, const VectorClock& clock) {
-    return clock[access.spot.hart] >= access.epoch;
+    return clock[access.spot.hart()] >= access.epoch;
   }
   bool is_over(const Access& access, MemoryId memory, const VectorClock& clock) const {
     return has_begun(access, clock) && (!access.is_transfer() || has_witness(access, memory, clock));
@@ -73,6 +75,11 @@ class Ordering {
   bool precedes(const Access& earlier, const Access& later, MemoryId memory, const VectorClock& clock) const {
     return is_over(earlier, memory, clock) ||
            (earlier.is_landing() && later.is_landing() && earlier.lane() == later.lane());
+  }
+  // Whether two NoC reads will be over together, having no barrier or handover between them.
+  bool are_in_one_burst(const Access& earlier, const Access& later) const {
+    return earlier.spot == later.spot && earlier.act == Act::ReadTarget && later.act == Act::ReadTarget &&
+           earlier.flags == later.flags && earlier.epoch > harts_[later.spot.hart()].last_step;
   }
   // Whether any hart has seen the transfer, or one behind it, arrive.
   bool was_awaited(const Access& transfer) const;
@@ -90,9 +97,12 @@ class Ordering {
   // The latest few.
   class Steps {
    public:
-    void add(const Step& step) {
+    void add(Spot spot, Epoch epoch, abi::NocCounter counter = {}) {
       if (added_ < kKept) ring_.emplace_back();
-      ring_[added_++ % kKept] = step;
+      Step& step = ring_[added_++ % kKept];
+      step.spot = spot;
+      step.epoch = epoch;
+      step.counter = counter;
     }
     std::optional<Step> first_in(Epoch from, Epoch to) const;
 
@@ -115,7 +125,8 @@ class Ordering {
   };
   struct Hart {
     VectorClock clock;
-    std::bitset<abi::kCircularBuffers> held_buffers;
+    Epoch last_step = 0;                       // handover or barrier
+    std::uint32_t held_buffers = 0;            // a bit for each
     std::vector<std::vector<Epoch>> barriers;  // by barrier_index; empty until the first
     std::vector<std::vector<Watcher>> lanes;   // each in order of memory; empty until the first
     Steps recent_handovers, recent_barriers;
@@ -126,7 +137,7 @@ class Ordering {
   bool was_sighted(const Access& transfer, std::optional<MemoryId> memory, const VectorClock& clock) const;
 
   std::span<const Watcher> watchers_of(const Access& transfer) const {
-    const std::vector<std::vector<Watcher>>& lanes = harts_[transfer.spot.hart].lanes;
+    const std::vector<std::vector<Watcher>>& lanes = harts_[transfer.spot.hart()].lanes;
     return lanes.empty() ? std::span<const Watcher>{} : lanes[transfer.lane() % Access::kLanes];
   }
 

@@ -17,9 +17,9 @@ bool looks_like_its_barrier(abi::NocCounter counter, const Access& transfer) {
 }  // namespace
 
 // A later read of the same kind is never over before an earlier one, so it takes that one's place.
-bool Races::History::add_read(const Access& access) {
+bool Races::History::add_read(Access access) {
   const auto is_like = [&](const Access& other) {
-    return other.spot.hart == access.spot.hart && other.act == access.act && other.flags == access.flags;
+    return other.spot.hart() == access.spot.hart() && other.act == access.act && other.flags == access.flags;
   };
   Access* place = &read;
   if (read.epoch != 0 && !is_like(read)) {
@@ -29,84 +29,99 @@ bool Races::History::add_read(const Access& access) {
   return std::exchange(*place, access).spot != access.spot;
 }
 
-bool Races::Backlog::admit(const Access& access, ByteRange range, const Allocation& tensor) {
+bool Races::Shortcut::put_off(Access access, ByteRange bytes) {
   // Histories take less room than reads that keep coming back.
   constexpr std::size_t kMostRepeats = 1 << 16;
-  if (entries.size() > 2 * pages.size() + kMostRepeats) return false;
-  const auto stride = static_cast<std::uint32_t>(tensor.tensor->layout.page_stride);
-  const Page use = access.writes() ? Page::Written : Page::Read;
-  for (std::uint64_t page = static_cast<std::uint32_t>(range.begin - tensor.range.begin) / stride;
-       tensor.range.begin + page * stride < range.end; ++page) {
-    const Page before = std::exchange(pages[page], use);
-    if (before != Page::Untouched && std::max(before, use) == Page::Written) return false;
+  if (!backlog) {
+    backlog = std::make_unique<std::deque<PutOff>>();
+    uses.resize(range.size() / page_bytes);
   }
-  entries.push_back({access, static_cast<std::uint32_t>(range.begin), static_cast<std::uint32_t>(range.size())});
+  if (backlog->size() > 2 * uses.size() + kMostRepeats) return false;
+  const Use use = access.writes() ? Use::Written : Use::Read;
+  for (std::uint64_t page = static_cast<std::uint32_t>(bytes.begin - range.begin) / page_bytes;
+       range.begin + page * page_bytes < bytes.end; ++page) {
+    const Use before = std::exchange(uses[page], use);
+    if (before != Use::None && std::max(before, use) == Use::Written) return false;
+  }
+  backlog->push_back({access, static_cast<std::uint32_t>(bytes.begin), static_cast<std::uint32_t>(bytes.size())});
   return true;
 }
 
-Races::Backlog& Races::backlog_of(MemoryId memory, const Allocation& tensor) {
-  const std::vector<Allocation>& all = facts_.allocations(memory);
-  std::vector<std::unique_ptr<Backlog>>& backlogs = memories_[memory].backlogs;
-  if (backlogs.empty()) backlogs.resize(all.size());
-  std::unique_ptr<Backlog>& backlog = backlogs[&tensor - all.data()];
-  if (!backlog) {
-    backlog = std::make_unique<Backlog>();
-    backlog->pages.resize(tensor.range.size() / tensor.tensor->layout.page_stride);
+std::vector<Races::Shortcut>& Races::shortcuts_of(MemoryId memory) {
+  std::vector<Shortcut>& shortcuts = memories_[memory].shortcuts;
+  if (!shortcuts.empty()) [[likely]]
+    return shortcuts;
+  for (const Allocation& one : facts_.allocations(memory)) {
+    const std::int64_t page_bytes = one.tensor ? one.tensor->layout.page_stride : facts_.cb(memory, one.cb)->page_bytes;
+    shortcuts.push_back({one.range, static_cast<std::uint32_t>(page_bytes), one.tensor != nullptr});
   }
-  return *backlog;
+  return shortcuts;
 }
 
-bool Races::put_off(const Access& access, MemoryId memory, ByteRange range) {
-  if (const Allocation* owner = facts_.allocation_at(memory, range.begin); owner && owner->range.covers(range)) {
-    if (!owner->tensor) return false;
-    Backlog& backlog = backlog_of(memory, *owner);
-    if (backlog.is_closed) return false;
-    if (backlog.admit(access, range, *owner)) return true;
+void Races::check(Access access, MemoryId memory, ByteRange range) {
+  std::vector<Shortcut>& shortcuts = shortcuts_of(memory);
+  const auto owner =
+      std::ranges::upper_bound(shortcuts, range.begin, {}, [](const Shortcut& one) { return one.range.end; });
+  if (owner != shortcuts.end() && owner->range.covers(range)) {
+    if (!owner->is_open) return record(access, memory, range);
+    if (owner->is_tensor ? owner->put_off(access, range) : record_pages(access, memory, range, *owner)) return;
   }
-  close_backlogs(memory, range);
-  return false;
+  close_shortcuts(memory, range);
+  record(access, memory, range);
 }
 
-void Races::close_backlogs(MemoryId memory, ByteRange range) {
-  for (const Allocation& allocation : facts_.allocations(memory)) {
-    if (!allocation.tensor || !allocation.range.overlaps(range)) continue;
-    Backlog& backlog = backlog_of(memory, allocation);
-    for (const Backlog::Entry& entry : backlog.entries)
-      record(entry.access, memory, ByteRange::of(entry.address, entry.bytes));
-    backlog = {.is_closed = true};
+bool Races::record_pages(Access access, MemoryId memory, ByteRange range, Shortcut& buffer) {
+  constexpr std::uint32_t kSmallestPage = 256;
+  const std::uint32_t size = buffer.page_bytes, offset = range.begin - buffer.range.begin, bytes = range.size();
+  if (size < kSmallestPage || offset % size != 0 || (bytes != size && bytes % size != 0)) return false;
+  if (buffer.pages.empty()) buffer.pages.resize(buffer.range.size() / size);
+  for (History* page = &buffer.pages[offset / size]; range.begin < range.end; range.begin += size, ++page) {
+    if (!access.writes()) {
+      read(access, memory, ByteRange::of(range.begin, size), *page);
+      continue;
+    }
+    overwrite(access, memory, ByteRange::of(range.begin, size), *page);
+    page->write = access;
+    page->read = {};
+    page->more_reads.clear();
+  }
+  return true;
+}
+
+void Races::close_shortcuts(MemoryId memory, ByteRange range) {
+  for (Shortcut& shortcut : shortcuts_of(memory)) {
+    if (!shortcut.is_open || !shortcut.range.overlaps(range)) continue;
+    const Shortcut closed = std::exchange(shortcut, {.range = shortcut.range, .is_open = false});
+    for (std::size_t i = 0; i < closed.pages.size(); ++i) {
+      memories_[memory].histories.assign(ByteRange::of(closed.range.begin + i * closed.page_bytes, closed.page_bytes),
+                                         closed.pages[i]);
+    }
+    if (!closed.backlog) continue;
+    for (const auto& [access, address, bytes] : *closed.backlog) record(access, memory, ByteRange::of(address, bytes));
   }
 }
 
-void Races::record(const Access& access, MemoryId memory, ByteRange range) {
+// The reads since the last write have been compared with it, and so stand for it.
+void Races::overwrite(Access access, MemoryId memory, ByteRange range, const History& history) {
+  compare({history.read.epoch == 0 ? history.write : history.read, access, memory, range});
+  for (const Access& earlier : history.more_reads) compare({earlier, access, memory, range});
+}
+
+void Races::record(Access access, MemoryId memory, ByteRange range) {
   RangeMap<History>& histories = memories_[memory].histories;
-  const VectorClock& clock = ordering_.clock(access.spot.hart);
-  const auto compare = [&](const Access& earlier, ByteRange part) {
-    if (earlier.epoch != 0 && !ordering_.precedes(earlier, access, memory, clock))
-      report({earlier, access, memory, part});
-  };
-  const auto read = [&](ByteRange part, History& history) {
-    if (history.add_read(access)) compare(history.write, part);
-  };
-  const auto overwrite = [&](ByteRange part, const History& history) {
-    compare(history.write, part);
-    compare(history.read, part);
-    for (const Access& earlier : history.more_reads) compare(earlier, part);
-  };
-  History* const same = histories.find(range);
-  if (!access.writes()) return same ? read(range, *same) : histories.edit(range, read);
-  if (same) {
-    overwrite(range, *same);
-    same->write = access;
-    same->read = {};
-    same->more_reads.clear();
-  } else if (range.size() != 0) {
-    histories.each(range, overwrite);
-    histories.assign(range, {access});
-  }
+  if (!access.writes())
+    return histories.edit(range, [&](ByteRange part, History& history) { read(access, memory, part, history); });
+  if (range.size() == 0) return;
+  histories.each(range, [&](ByteRange part, const History& history) { overwrite(access, memory, part, history); });
+  // Rows that are gathered side by side become one piece.
+  const auto* before = access.act == Act::ReadTarget && range.begin != 0 ? histories.find(range.begin - 1) : nullptr;
+  if (before && before->value.read.epoch == 0 && ordering_.are_in_one_burst(before->value.write, access))
+    range.begin = before->range.begin;
+  histories.assign(range, {access});
 }
 
 std::vector<std::pair<ByteRange, Access>> Races::last_writes(MemoryId memory, ByteRange range) {
-  close_backlogs(memory, range);
+  close_shortcuts(memory, range);
   std::vector<std::pair<ByteRange, Access>> found;
   memories_[memory].histories.each(range, [&](ByteRange part, const History& history) {
     if (history.write.epoch != 0) found.emplace_back(part, history.write);
@@ -115,23 +130,23 @@ std::vector<std::pair<ByteRange, Access>> Races::last_writes(MemoryId memory, By
 }
 
 std::string Races::describe_later(const Race& race) const {
-  const Spot& spot = race.later.spot;
-  return fmt::format("{} on {} {} them", facts_.name_of_spot(spot), facts_.name_of_hart(spot.hart),
+  Spot spot = race.later.spot;
+  return fmt::format("{} on {} {} them", facts_.name_of_spot(spot), facts_.name_of_hart(spot.hart()),
                      verb_of(race.later));
 }
 
-void Races::report(const Race& race) {
+void Races::report(Race race) {
   const auto& [earlier, later, memory, range] = race;
   // A transfer may overlap itself, as a loopback multicast onto its own source does.
-  if (earlier.spot.hart == later.spot.hart && earlier.epoch == later.epoch) return;
-  if (Ordering::has_begun(earlier, ordering_.clock(later.spot.hart))) return report_unfinished_transfer(race);
+  if (earlier.spot.hart() == later.spot.hart() && earlier.epoch == later.epoch) return;
+  if (Ordering::has_begun(earlier, ordering_.clock(later.spot.hart()))) return report_unfinished_transfer(race);
 
   const Allocation* owner = facts_.allocation_at(memory, range.begin);
   const bool is_window =
       owner && !owner->tensor && !is_remote(earlier) && !is_remote(later) && earlier.writes() != later.writes();
   // The same two lines race both ways round, so the finding stands at the writer's, unless the reader has no pages.
   const bool blames_reader = is_window && !(later.writes() ? earlier : later).holds_pages;
-  const bool later_is_writer = later.writes() && (!earlier.writes() || later.spot.pc >= earlier.spot.pc);
+  const bool later_is_writer = later.writes() && (!earlier.writes() || later.spot.pc() >= earlier.spot.pc());
   const bool blames_later = later_is_writer != blames_reader;
   const Race ordered = blames_later ? Race{later, earlier, memory, range} : race;
   findings_.report(is_window ? Rule::CbWindow : Rule::DataRace, ordered.earlier.spot,
@@ -145,12 +160,12 @@ void Races::report(const Race& race) {
 
 Rule Races::rule_for_unfinished(const Race& race, const std::optional<Ordering::Step>& barrier) const {
   const auto& [transfer, later, memory, range] = race;
-  const bool crosses_cores = core_of(transfer.spot.hart) != core_of(later.spot.hart);
+  const bool crosses_cores = core_of(transfer.spot.hart()) != core_of(later.spot.hart());
   if (transfer.is_landing() && crosses_cores) return Rule::SignalOvertakesData;
   if (barrier && looks_like_its_barrier(barrier->counter, transfer)) return Rule::WrongBarrier;
   if (transfer.is_landing()) return Rule::WriteBeforeBarrier;
   if (!transfer.is_noc_read()) return Rule::SourceReused;
-  const bool repeats_itself = later.spot.hart == transfer.spot.hart &&
+  const bool repeats_itself = later.spot.hart() == transfer.spot.hart() &&
                               facts_.locate(later.spot).where.line == facts_.locate(transfer.spot).where.line &&
                               later.act == transfer.act;
   return repeats_itself ? Rule::OverlappingReads : Rule::ReadBeforeBarrier;
@@ -159,12 +174,12 @@ Rule Races::rule_for_unfinished(const Race& race, const std::optional<Ordering::
 // The finding stands where the barrier is missing: at the call that let the other access go ahead, or at that access.
 void Races::report_unfinished_transfer(const Race& race) {
   const Access& transfer = race.earlier;
-  const VectorClock& clock = ordering_.clock(race.later.spot.hart);
-  const bool is_own = transfer.spot.hart == race.later.spot.hart;
+  const VectorClock& clock = ordering_.clock(race.later.spot.hart());
+  const bool is_own = transfer.spot.hart() == race.later.spot.hart();
   const std::optional<Ordering::Step> handover = is_own ? std::nullopt : ordering_.handover_after(transfer, clock);
   const std::optional<Ordering::Step> barrier =
-      ordering_.barrier_after(transfer, handover ? handover->epoch : clock[transfer.spot.hart]);
-  const Spot& spot = handover ? handover->spot : is_own ? race.later.spot : transfer.spot;
+      ordering_.barrier_after(transfer, handover ? handover->epoch : clock[transfer.spot.hart()]);
+  Spot spot = handover ? handover->spot : is_own ? race.later.spot : transfer.spot;
   findings_.report(rule_for_unfinished(race, barrier), spot,
                    [&] {
                      std::string text =

@@ -16,9 +16,7 @@ class Races {
       : facts_(facts), ordering_(ordering), findings_(findings), memories_(facts.memories()) {}
 
   // Its hart must not have learnt anything since the access began.
-  void check(const Access& access, MemoryId memory, ByteRange range) {
-    if (!facts_.may_reach_tensor(memory, range) || !put_off(access, memory, range)) record(access, memory, range);
-  }
+  void check(Access access, MemoryId memory, ByteRange range);
   // For each part of the range that has been written.
   std::vector<std::pair<ByteRange, Access>> last_writes(MemoryId memory, ByteRange range);
 
@@ -30,7 +28,7 @@ class Races {
     std::vector<Access> more_reads;
 
     // False if it only repeats an earlier read.
-    bool add_read(const Access& access);
+    bool add_read(Access access);
   };
   struct Race {
     const Access& earlier;
@@ -39,30 +37,44 @@ class Races {
     ByteRange range;
   };
 
-  // The accesses to one memory's part of a tensor, for as long as no page that is written is touched twice. Those
-  // cannot race, and most launches make no others.
-  struct Backlog {
-    enum class Page : std::uint8_t { Untouched, Read, Written };
-    struct Entry {
+  // Most allocations are used so simply that their histories need no search. The first access that breaks the pattern
+  // moves them to the memory's general map.
+  struct Shortcut {
+    enum class Use : std::uint8_t { None, Read, Written };
+    struct PutOff {
       Access access;
       std::uint32_t address, bytes;
     };
-    std::vector<Page> pages;
-    std::deque<Entry> entries;
-    bool is_closed = false;
 
-    bool admit(const Access& access, ByteRange range, const Allocation& tensor);
+    ByteRange range;
+    std::uint32_t page_bytes = 0;
+    bool is_tensor = false, is_open = true;
+    // A buffer, while it is used in whole pages.
+    std::vector<History> pages;
+    // A tensor, while no page that is written is touched twice: such accesses cannot race.
+    std::vector<Use> uses;
+    std::unique_ptr<std::deque<PutOff>> backlog;
+
+    bool put_off(Access access, ByteRange bytes);
   };
   struct Memory {
+    std::vector<Shortcut> shortcuts;  // in order of address; made on first use
     RangeMap<History> histories;
-    std::vector<std::unique_ptr<Backlog>> backlogs;  // by allocation
   };
 
-  Backlog& backlog_of(MemoryId memory, const Allocation& tensor);
-  bool put_off(const Access& access, MemoryId memory, ByteRange range);
-  void close_backlogs(MemoryId memory, ByteRange range);
-  void record(const Access& access, MemoryId memory, ByteRange range);
-  void report(const Race& race);
+  std::vector<Shortcut>& shortcuts_of(MemoryId memory);
+  bool record_pages(Access access, MemoryId memory, ByteRange range, Shortcut& buffer);
+  void close_shortcuts(MemoryId memory, ByteRange range);
+  void record(Access access, MemoryId memory, ByteRange range);
+  void read(Access access, MemoryId memory, ByteRange range, History& history) {
+    if (history.add_read(access)) compare({history.write, access, memory, range});
+  }
+  void overwrite(Access access, MemoryId memory, ByteRange range, const History& history);
+  void compare(const Race& race) {
+    const VectorClock& clock = ordering_.clock(race.later.spot.hart());
+    if (race.earlier.epoch != 0 && !ordering_.precedes(race.earlier, race.later, race.memory, clock)) report(race);
+  }
+  [[gnu::cold]] void report(Race race);
   void report_unfinished_transfer(const Race& race);
   Rule rule_for_unfinished(const Race& race, const std::optional<Ordering::Step>& barrier) const;
   std::string describe_later(const Race& race) const;

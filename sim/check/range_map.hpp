@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <iterator>
+#include <optional>
 #include <vector>
 
 #include "sim/check/launch_facts.hpp"
@@ -26,10 +27,16 @@ class RangeMap {
     }
   }
 
-  bool overlaps(ByteRange range) const {
-    bool found = false;
-    each(range, [&](ByteRange, const T&) { found = true; });
-    return found;
+  // A range around this one that holds no piece; nothing if this one does.
+  std::optional<ByteRange> gap_around(ByteRange range) const {
+    std::size_t leaf = leaf_at(range.begin), at = first_past(leaves_[leaf].pieces, range.begin);
+    const std::uint64_t begin = at != 0     ? leaves_[leaf].pieces[at - 1].range.end
+                                : leaf != 0 ? leaves_[leaf - 1].end
+                                            : 0;
+    for (; at == leaves_[leaf].pieces.size() && leaves_[leaf].end < range.end; at = 0) ++leaf;
+    const Pieces& pieces = leaves_[leaf].pieces;
+    const std::uint64_t end = at == pieces.size() ? leaves_[leaf].end : pieces[at].range.begin;
+    return end >= range.end ? std::optional(ByteRange{begin, end}) : std::nullopt;
   }
 
   // As each(), having cut the pieces at the range's ends and filled its gaps with new values.
@@ -44,15 +51,19 @@ class RangeMap {
     }
   }
 
-  // The value of the piece that has just this range, if there is one.
-  T* find(ByteRange range) {
-    Pieces& pieces = leaves_[leaf_at(range.begin)].pieces;
-    const std::size_t at = first_past(pieces, range.begin);
-    return at < pieces.size() && pieces[at].range == range ? &pieces[at].value : nullptr;
+  struct Piece {
+    ByteRange range;
+    T value{};
+  };
+  // The one that holds the address, if any.
+  const Piece* find(std::uint64_t address) const {
+    const Pieces& pieces = leaves_[leaf_at(address)].pieces;
+    const std::size_t at = first_past(pieces, address);
+    return at < pieces.size() && pieces[at].range.begin <= address ? &pieces[at] : nullptr;
   }
 
   void erase(ByteRange range) {
-    if (range.size() != 0 && overlaps(range)) replace(range, nullptr);
+    if (range.size() != 0) replace(range, nullptr);
   }
   void assign(ByteRange range, T value) {
     if (range.size() != 0) replace(range, &value);
@@ -61,10 +72,6 @@ class RangeMap {
  private:
   static constexpr std::size_t kMostPieces = 32;
 
-  struct Piece {
-    ByteRange range;
-    T value{};
-  };
   using Pieces = std::vector<Piece>;
   // Holds all pieces from the end of the leaf before it.
   struct Leaf {

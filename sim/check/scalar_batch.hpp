@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <tuple>
+#include <utility>
 #include <vector>
 
 #include "sim/check/launch_facts.hpp"
@@ -33,9 +33,9 @@ class ScalarBatch {
   bool is_full() const { return lines_.size() == kMostLines; }
 
   // The line that holds the access, which is aligned. One that is new has no bytes yet.
-  Line& line_for(const Spot& spot, const L1Access& access) {
+  Line& line_for(Spot spot, const L1Access& access) {
     const std::uint32_t number = access.address / kLineBytes;
-    std::uint16_t& hint = hints_[(number + spot.pc * 11) % hints_.size()];
+    std::uint16_t& hint = hints_[(number + spot.pc() * 11) % hints_.size()];
     if (hint >= lines_.size() || lines_[hint].address != number * kLineBytes || lines_[hint].spot != spot) {
       hint = lines_.size();
       lines_.push_back({spot, number * kLineBytes, access.is_write});
@@ -46,8 +46,7 @@ class ScalarBatch {
   // Calls visit(spot, is_write, range) for each run of bytes of each instruction, and forgets them.
   template <class Visit>
   void drain(const Visit& visit) {
-    std::ranges::sort(
-        lines_, {}, [](const Line& line) { return std::tuple(line.spot.pc, line.spot.return_address, line.address); });
+    std::ranges::sort(lines_, {}, [](const Line& line) { return std::pair(line.spot, line.address); });
     const Line* owner = nullptr;
     ByteRange run;
     for (const Line& line : lines_) {

@@ -31,7 +31,7 @@ std::string SignalWord::name() const {
 
 std::string SignalWord::name_of(const Access& access) const {
   return fmt::format("{} on {}", context_.facts.name_of_spot(access.spot),
-                     context_.facts.name_of_hart(access.spot.hart));
+                     context_.facts.name_of_hart(access.spot.hart()));
 }
 
 void SignalWord::receive(const Signal& signal, bool is_data) {
@@ -125,7 +125,7 @@ void SignalWord::check_update(const Access& store, std::uint32_t bits, const Vec
 
 void SignalWord::check_change(const Signal& signal) {
   const LaunchFacts& facts = context_.facts;
-  const Spot& spot = signal.access.spot;
+  Spot spot = signal.access.spot;
   for (const Access& transfer : sources_) {
     if (context_.ordering.is_over(transfer, core_, signal.clock)) continue;
     context_.findings.report(Rule::SemaphoreSource, spot,
@@ -151,10 +151,10 @@ void SignalWord::check_change(const Signal& signal) {
   waits_.clear();
 }
 
-void SignalWord::end_wait(const Spot& spot, std::uint32_t wanted, bool at_least) {
-  acquire(spot.hart, wanted, at_least);
+void SignalWord::end_wait(Spot spot, std::uint32_t wanted, bool at_least) {
+  acquire(spot.hart(), wanted, at_least);
   if (at_least) return;
-  std::erase_if(waits_, [&](const EqualityWait& wait) { return wait.access.spot.hart == spot.hart; });
+  std::erase_if(waits_, [&](const EqualityWait& wait) { return wait.access.spot.hart() == spot.hart(); });
   waits_.push_back({context_.ordering.begin(spot, Act::Load), wanted});
 }
 

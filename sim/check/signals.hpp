@@ -35,7 +35,7 @@ class SignalWord {
   // The hart has seen the present value, or its wait is over. It learns only what it would have with the least luck:
   // of the signals up to the first that was enough.
   void look(HartId hart) { acquire(hart, value_, false); }
-  void end_wait(const Spot& spot, std::uint32_t wanted, bool at_least);
+  void end_wait(Spot spot, std::uint32_t wanted, bool at_least);
 
   // The latest signal of each hart that has sent one.
   const std::vector<Access>& senders() const { return senders_; }

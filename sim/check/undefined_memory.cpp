@@ -60,7 +60,7 @@ bool holds_value(const DeviceTensor& tensor, std::int64_t page, std::int64_t off
 }  // namespace
 
 UndefinedMemory::UndefinedMemory(const LaunchFacts& facts, Findings& findings)
-    : facts_(facts), findings_(findings), memories_(facts.memories()) {
+    : facts_(facts), findings_(findings), memories_(facts.memories()), defined_(facts.memories()) {
   for (MemoryId core = 0; core < facts.cores(); ++core) {
     memories_[core].assign({abi::kControlEnd, static_cast<std::uint64_t>(facts.chip.l1.bytes)}, std::nullopt);
     for (const Allocation& allocation : facts.allocations(core)) {
@@ -69,7 +69,18 @@ UndefinedMemory::UndefinedMemory(const LaunchFacts& facts, Findings& findings)
   }
 }
 
-void UndefinedMemory::load(const Spot& spot, MemoryId core, ByteRange range) {
+bool UndefinedMemory::look_up(MemoryId memory, ByteRange range) {
+  const std::optional<ByteRange> gap = memories_[memory].gap_around(range);
+  if (gap) defined_[memory] = *gap;
+  return gap.has_value();
+}
+
+void UndefinedMemory::undefine(MemoryId memory, ByteRange range, const Origin& origin) {
+  memories_[memory].assign(range, origin);
+  defined_[memory] = {};
+}
+
+void UndefinedMemory::load(Spot spot, MemoryId core, ByteRange range) {
   memories_[core].each(range, [&](ByteRange part, const std::optional<Origin>& origin) {
     // Padding that was copied here is loaded along with its neighbours often enough.
     if (origin || part.size() < std::min<std::uint64_t>(range.size(), sizeof(std::uint32_t))) return;
@@ -79,7 +90,7 @@ void UndefinedMemory::load(const Spot& spot, MemoryId core, ByteRange range) {
   });
 }
 
-void UndefinedMemory::copy(const Spot& spot, MemoryId from, ByteRange source, MemoryId to, std::uint64_t target) {
+void UndefinedMemory::copy(Spot spot, MemoryId from, ByteRange source, MemoryId to, std::uint64_t target) {
   if (is_defined(from, source)) return define(to, ByteRange::of(target, source.size()));
   std::vector<std::pair<ByteRange, Origin>> parts;
   memories_[from].each(source, [&](ByteRange part, const std::optional<Origin>& origin) {
@@ -87,14 +98,14 @@ void UndefinedMemory::copy(const Spot& spot, MemoryId from, ByteRange source, Me
                        origin.value_or(Origin{spot, from, part}));
   });
   define(to, ByteRange::of(target, source.size()));
-  for (const auto& [range, origin] : parts) memories_[to].assign(range, origin);
+  for (const auto& [range, origin] : parts) undefine(to, range, origin);
 }
 
-UndefinedTile UndefinedMemory::unpack(const Spot& spot, const L1Access& access, DataFormat format) const {
-  const MemoryId core = core_of(spot.hart);
+UndefinedTile UndefinedMemory::unpack(Spot spot, const L1Access& access, DataFormat format) const {
+  const MemoryId core = core_of(spot.hart());
   UndefinedTile tile;
   memories_[core].each(extent_of(access), [&](ByteRange part, const std::optional<Origin>& origin) {
-    if (tile.origin.spot.pc == 0) tile.origin = origin.value_or(Origin{spot, core, part});
+    if (tile.origin.spot.pc() == 0) tile.origin = origin.value_or(Origin{spot, core, part});
   });
   each_stretch(access, format, [&](const Stretch& stretch) {
     memories_[core].each(stretch.bytes,
@@ -111,7 +122,7 @@ void UndefinedMemory::pack(MemoryId core, const L1Access& access, DataFormat for
       const int first = std::countr_zero(left), end = first + std::countr_one(left >> first);
       const ByteRange run{stretch.bytes.begin + ceil_div(first * stretch.bits, 8),
                           stretch.bytes.begin + end * stretch.bits / 8};
-      if (run.begin < run.end) memories_[core].assign(run, tile.origin);
+      if (run.begin < run.end) undefine(core, run, tile.origin);
       left = left >> end << end;
     }
   });

@@ -48,9 +48,9 @@ void UndefinedTiles::spread(std::uint32_t dst, const Tiles& tiles, std::uint32_t
   if (const TileMask mask = carry(source->mask); mask.any()) dst_.tiles.add(dst, {mask, source->origin});
 }
 
-void UndefinedTiles::unpack(const Spot& spot, const TrapCall& call, const L1Access& access, DataFormat format) {
+void UndefinedTiles::unpack(Spot spot, const TrapCall& call, const L1Access& access, DataFormat format) {
   const std::uint32_t index = unpacked_++;
-  if (memory_.is_defined(core_of(spot.hart), extent_of(access))) return;
+  if (memory_.is_defined(core_of(spot.hart()), extent_of(access))) return;
   UndefinedTile tile = memory_.unpack(spot, access, format);
   const auto& arguments = call.arguments;
   const bool transposes = call.trap == Trap::UnpackCopy
@@ -60,8 +60,8 @@ void UndefinedTiles::unpack(const Spot& spot, const TrapCall& call, const L1Acce
   unpacking_.add(index, tile);
 }
 
-void UndefinedTiles::pack(const Spot& spot, const TrapCall& call, const L1Access& access, DataFormat format) {
-  const MemoryId core = core_of(spot.hart);
+void UndefinedTiles::pack(Spot spot, const TrapCall& call, const L1Access& access, DataFormat format) {
+  const MemoryId core = core_of(spot.hart());
   const std::uint32_t dst = call.arguments[0];
   if (!accumulates_) {
     memory_.define(core, extent_of(access));
@@ -78,7 +78,7 @@ void UndefinedTiles::pack(const Spot& spot, const TrapCall& call, const L1Access
   });
 }
 
-void UndefinedTiles::returned(const Spot& spot, const TrapCall& call) {
+void UndefinedTiles::returned(Spot spot, const TrapCall& call) {
   if (call.trap >= Trap::UnpackCopy && call.trap <= Trap::UnpackReduce) {
     Operands& operands = operands_.emplace_back();
     std::swap(operands.tiles, unpacking_);
@@ -137,7 +137,7 @@ void UndefinedTiles::binary(const TrapCall& call, const Operands& operands) {
 }
 
 // Releasing Dst only marks it as zero, and the vector unit does not heed the marks.
-void UndefinedTiles::sfpu(const Spot& spot, const TrapCall& call) {
+void UndefinedTiles::sfpu(Spot spot, const TrapCall& call) {
   const auto routine = static_cast<SfpuRoutine>(call.arguments[0] & 0xff);
   const std::uint32_t dst = call.arguments[1];
   Tiles operands;

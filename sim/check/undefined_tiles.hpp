@@ -14,10 +14,10 @@ class UndefinedTiles {
       : facts_(facts), memory_(memory), findings_(findings) {}
 
   // Each tile that `call` reads or writes, in order.
-  void unpack(const Spot& spot, const TrapCall& call, const L1Access& access, DataFormat format);
-  void pack(const Spot& spot, const TrapCall& call, const L1Access& access, DataFormat format);
+  void unpack(Spot spot, const TrapCall& call, const L1Access& access, DataFormat format);
+  void pack(Spot spot, const TrapCall& call, const L1Access& access, DataFormat format);
   // For the compute traps.
-  void returned(const Spot& spot, const TrapCall& call);
+  void returned(Spot spot, const TrapCall& call);
 
  private:
   // Only those with undefined values, by their index.
@@ -43,7 +43,7 @@ class UndefinedTiles {
 
   void compute(const TrapCall& call, const Operands& operands);
   void binary(const TrapCall& call, const Operands& operands);
-  void sfpu(const Spot& spot, const TrapCall& call);
+  void sfpu(Spot spot, const TrapCall& call);
   // Adds to what is undefined in a Dst tile what `carry` makes of one of `tiles`, if that has anything undefined.
   template <class Carry>
   void spread(std::uint32_t dst, const Tiles& tiles, std::uint32_t index, const Carry& carry);

@@ -38,6 +38,12 @@ TEST(RangeMap, AgreesWithAValueForEachByte) {
       map.edit(range, [](ByteRange, int& value) { ++value; });
       for (int& value : bytes) value = std::max(value, 0) + 1;
     }
+    const ByteRange probed = ByteRange::of(random() % (kSize - 3), 3);
+    const std::optional<ByteRange> gap = map.gap_around(probed);
+    const ByteRange claimed = gap ? ByteRange{gap->begin, std::min(gap->end, kSize)} : probed;
+    ASSERT_TRUE(claimed.covers(probed));
+    ASSERT_EQ(gap.has_value(), std::all_of(expected.begin() + claimed.begin, expected.begin() + claimed.end,
+                                           [](int value) { return value == kAbsent; }));
     const ByteRange shown{random() % (range.begin + 1), kSize - random() % (kSize - range.end + 1)};
     ASSERT_EQ(bytes_of(map, shown), std::vector(expected.begin() + shown.begin, expected.begin() + shown.end)) << step;
   }
