@@ -15,11 +15,6 @@ using Walk = std::vector<args::Axis>;
 // Dimensions here count from the end: the columns are 0, the rows 1.
 inline constexpr std::size_t kColumnDim = 0, kRowDim = 1;
 
-// A dimension's size, which is 1 before a shape's first.
-inline std::int64_t size_from_end(const Shape& shape, std::size_t dim) {
-  return dim < shape.size() ? shape[shape.size() - 1 - dim] : 1;
-}
-
 class TileSpace {
  public:
   // A line holds the tiles that differ only along `line_dims`.

@@ -17,9 +17,7 @@ std::int64_t read_weight_layout(const Op& op, const Shape& weights, ConvShape& s
     throw bad_input("unknown weight_layout '{}'; {}", layout, suggest(layout, known));
   }
   const auto size = [&](char letter) { return weights[layout.find(letter)]; };
-  const auto stride = [&](char letter) {
-    return element_count(Shape(weights.begin() + static_cast<std::ptrdiff_t>(layout.find(letter)) + 1, weights.end()));
-  };
+  const auto stride = [&](char letter) { return strides_of(weights)[layout.find(letter)]; };
   shape.filters = size('f');
   shape.y.taps = size('h');
   shape.x.taps = size('w');

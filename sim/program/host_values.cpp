@@ -65,6 +65,10 @@ bool fits(T value, std::int64_t lowest, std::int64_t highest) {
 
 }  // namespace
 
+HostValues repeated(Scalar value, std::int64_t count) {
+  return std::visit([count]<class T>(T one) { return HostValues(std::vector<T>(count, one)); }, value);
+}
+
 std::int64_t size_of(const HostValues& values) {
   return std::visit([](const auto& held) { return std::ssize(held); }, values);
 }
@@ -114,7 +118,7 @@ void round_to_16_bits(DType dtype, std::span<const float> values, float* rounded
 }
 
 std::uint64_t stored_bits(Scalar value, DType dtype) {
-  const HostValues given = std::visit([](auto one) { return HostValues(std::vector{one}); }, value);
+  const HostValues given = repeated(value);
   check_values_fit(given, dtype);
   HostValues scratch;
   const HostValues& converted = as_kind_of(dtype, given, scratch);

@@ -18,6 +18,7 @@ using HostValues = std::variant<std::vector<float>, std::vector<double>, std::ve
 // One value; integers keep all 64 bits.
 using Scalar = std::variant<std::int64_t, double>;
 
+HostValues repeated(Scalar value, std::int64_t count = 1);
 std::int64_t size_of(const HostValues& values);
 // Makes T the kind that `values` holds, keeping its buffer if it already is.
 template <class T>

@@ -40,7 +40,7 @@ using Arguments = std::vector<Argument>;
 enum class KernelType { Reader, Writer, Compute };
 
 struct KernelSpec {
-  // A user's file, or with `builtin` a path under kernels/builtin, such as "dataflow/read_tiles.cpp".
+  // A user's file, or with `builtin` a path under kernels/builtin, such as "dataflow/read_stream.cpp".
   std::string source;
   bool builtin = false;
   KernelType type = KernelType::Reader;

@@ -7,11 +7,6 @@
 namespace tilesim {
 namespace {
 
-// Counting from the last dimension, which is 0. Those that the shape lacks are 1.
-std::int64_t size_from_end(const Shape& shape, std::size_t place) {
-  return place < shape.size() ? shape[shape.size() - 1 - place] : 1;
-}
-
 void broadcast_batches(const Shape& a, const Shape& b, MatmulShape& shape) {
   std::int64_t a_stride = 1;
   std::int64_t b_stride = 1;

@@ -91,7 +91,7 @@ Integers fill_blocks(const std::vector<SparseLevel>& levels, std::int64_t all, d
 
 // Leaves out what lies in the padding of blocks.
 Integers element_indices(const Integers& picked, const std::vector<SparseLevel>& levels, const Shape& shape) {
-  const Shape strides = row_major_strides(shape);
+  const Shape strides = strides_of(shape);
   Integers indices;
   Shape place;
   for (std::int64_t rest : picked) {
@@ -143,10 +143,8 @@ SparseEntries generate_entries(const std::string& name, const TensorSpec& spec, 
   const Integers picked = is_structured ? fill_groups(levels.back(), all, density.value_or(1), random)
                                         : fill_blocks(levels, all, density.value_or(usual), random);
   SparseEntries entries{encoding.stored_shape, element_indices(picked, levels, encoding.stored_shape)};
-  entries.values = encoding.explicit_value
-                       ? std::visit([&](auto value) { return HostValues(std::vector(entries.size(), value)); },
-                                    *encoding.explicit_value)
-                       : draw_values(entries.size(), spec.dtype, profile, random);
+  entries.values = encoding.explicit_value ? repeated(*encoding.explicit_value, entries.size())
+                                           : draw_values(entries.size(), spec.dtype, profile, random);
   for (const SparseLevel& level : encoding.levels) {
     if (level.part == LevelPart::Counter && level.size > 0) drop_past_counter(entries, level);
   }

@@ -25,7 +25,7 @@ T wrapping_sum(T a, T b) {
 template <class Move>
 SparseEntries moved(SparseEntries entries, const Shape& to, const Move& move) {
   if (entries.shape == to) return entries;
-  const Shape from_strides = row_major_strides(entries.shape), to_strides = row_major_strides(to);
+  const Shape from_strides = strides_of(entries.shape), to_strides = strides_of(to);
   std::vector<bool> keeps(entries.size(), true);
   for (std::int64_t i = 0; i < entries.size(); ++i) {
     const std::int64_t index = std::exchange(entries.indices[i], 0);
@@ -58,14 +58,8 @@ void read_rows(const SparseEntries& entries, std::int64_t pitch, const Window& w
 
 }  // namespace
 
-Shape row_major_strides(const Shape& shape) {
-  Shape strides(shape.size());
-  std::exclusive_scan(shape.rbegin(), shape.rend(), strides.rbegin(), std::int64_t{1}, std::multiplies());
-  return strides;
-}
-
 std::string SparseEntries::place_of(std::int64_t entry) const {
-  Shape place = row_major_strides(shape);
+  Shape place = strides_of(shape);
   for (std::size_t d = 0; d < shape.size(); ++d) place[d] = indices[entry] / place[d] % shape[d];
   return fmt::format("[{}]", fmt::join(place, ", "));
 }
@@ -178,7 +172,7 @@ SparseEntries sliced_entries(SparseEntries entries, const SparseEncoding& encodi
 }
 
 std::vector<std::int64_t> count_along(const SparseEntries& entries, std::size_t dimension) {
-  const std::int64_t stride = row_major_strides(entries.shape)[dimension];
+  const std::int64_t stride = strides_of(entries.shape)[dimension];
   std::unordered_map<std::int64_t, std::int64_t> seen;
   std::vector<std::int64_t> counts(entries.size());
   std::ranges::transform(entries.indices, counts.begin(),

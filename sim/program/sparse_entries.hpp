@@ -48,7 +48,4 @@ SparseEntries sliced_entries(SparseEntries entries, const SparseEncoding& encodi
 // For each entry, how many before it have the same coordinate along the dimension.
 std::vector<std::int64_t> count_along(const SparseEntries& entries, std::size_t dimension);
 
-// The elements between neighbours along each dimension.
-Shape row_major_strides(const Shape& shape);
-
 }  // namespace tilesim

@@ -25,7 +25,7 @@ class StorageBuilder {
       : entries_(entries),
         encoding_(encoding),
         dtype_(dtype),
-        strides_(row_major_strides(entries.shape)),
+        strides_(strides_of(entries.shape)),
         nodes_(entries.size()) {}
 
   SparseStorage build() {
@@ -50,8 +50,7 @@ class StorageBuilder {
 
   void check_explicit_value() const {
     if (!encoding_.explicit_value) return;
-    SparseEntries wanted{
-        {1}, {0}, std::visit([](auto one) { return HostValues(std::vector{one}); }, *encoding_.explicit_value)};
+    SparseEntries wanted{{1}, {0}, repeated(*encoding_.explicit_value)};
     convert_entries(wanted, dtype_);
     if (wanted.size() == 0)
       throw bad_input("explicitVal is zero in {}; it is the value of the non-zeros", name_of(dtype_));

@@ -20,6 +20,12 @@ std::int64_t element_count(const Shape& shape) {
   return std::ranges::count(shape, 0) > 0 ? 0 : bound;
 }
 
+Shape strides_of(const Shape& shape) {
+  Shape strides(shape.size(), 1);
+  for (std::size_t dim = shape.size(); dim-- > 1;) strides[dim - 1] = strides[dim] * shape[dim];
+  return strides;
+}
+
 std::string to_string(const Shape& shape) {
   return shape.empty() ? "scalar" : fmt::format("{}", fmt::join(shape, "x"));
 }

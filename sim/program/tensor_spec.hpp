@@ -20,6 +20,12 @@ inline constexpr std::int64_t kMaxElements = std::int64_t{1} << 44;
 
 // Throws for a negative size, or past the limits above; after it, arithmetic on a tensor's sizes cannot overflow.
 std::int64_t element_count(const Shape& shape);
+// Counting from the last dimension, which is 0. Those that the shape lacks have size 1.
+inline std::int64_t size_from_end(const Shape& shape, std::size_t dim) {
+  return dim < shape.size() ? shape[shape.size() - 1 - dim] : 1;
+}
+// Elements between neighbours along each dimension.
+Shape strides_of(const Shape& shape);
 // "2x3x4"
 std::string to_string(const Shape& shape);
 

@@ -1,15 +1,15 @@
 // References of the ops that only move values about or make them from nothing.
 #include <algorithm>
 #include <memory>
+#include <span>
+#include <utility>
 
-#include "sim/program/rearrangement.hpp"
 #include "sim/program/sequence.hpp"
+#include "sim/reference/rearranged_source.hpp"
 #include "sim/reference/reference.hpp"
 
 namespace tilesim {
 namespace {
-
-constexpr std::int64_t kOutside = -1;
 
 // Values that change type on the way are held to typecast's rules.
 Tolerance moved(const Operands& inputs, DType output) {
@@ -18,85 +18,83 @@ Tolerance moved(const Operands& inputs, DType output) {
   return {.flushes_denormals = true, .specials = Tolerance::Specials::NanMayBeInfinite};
 }
 
+// Calls `make` with a value of the kind that holds all the inputs' values.
+template <class Make>
+Reference with_kind_of(const Operands& inputs, const Make& make) {
+  if (!is_float(inputs[0].dtype())) return make(std::int64_t{});
+  return std::ranges::count(inputs, DType::F64, &Operand::dtype) > 0 ? make(double{}) : make(float{});
+}
+
 Reference in_order(const Op&, const Operands& inputs, const TensorSpec& output) {
   const Operand input = inputs[0];
   const Tolerance tolerance = moved(inputs, output.dtype);
-  if (input.spec().columns() == output.columns()) {
+  const std::int64_t width = input.spec().columns();
+  if (width == output.columns()) {
     return {[=](const Window& window, Expected& expected) { input.read(window, expected.values); }, tolerance};
   }
-  HostValues values;
-  input.read({0, input.spec().rows(), 0, input.spec().columns()}, values);
-  return whole_reference(output, std::move(values), tolerance);
+  return with_kind_of(inputs, [&]<class T>(T) {
+    const auto compute = [=, &output, part = std::vector<T>()](const Window& window, Expected& expected) mutable {
+      expected.values_as<T>().resize(window.size());
+      for_each_run(window, output.columns(), [&](std::int64_t first, std::int64_t count, std::int64_t place) {
+        for (const auto& [start, extent] : boxes_of({input.spec().rows(), width}, first, count)) {
+          input.read({start[0], extent[0], start[1], extent[1]}, part);
+          std::ranges::copy(part, expected.values_as<T>().begin() + std::exchange(place, place + std::ssize(part)));
+        }
+      });
+    };
+    return Reference{compute, tolerance, kLongRunWindowValues};
+  });
 }
 
-// One input of a rearrangement.
+// In the kind that holds the dtype.
 template <class T>
-struct Source {
-  std::vector<T> values;
-  DimensionMaps maps;
-  Shape strides;
-
-  Source(const Operand& input, DimensionMaps given) : values(input.all<T>()), maps(std::move(given)) {
-    const Shape shape = with_rank(input.shape(), maps.size());
-    for (const DimensionMap& map : maps) {
-      strides.push_back(element_count({shape.begin() + static_cast<int>(map.dimension) + 1, shape.end()}));
-    }
-  }
-
-  std::int64_t offset(std::size_t dimension, std::int64_t index) const {
-    const DimensionMap& map = maps[dimension];
-    index -= map.before;
-    if (index < 0 || index >= map.count) return kOutside;
-    return (map.first + (index < map.period ? index : index % map.period) * map.step) * strides[dimension];
-  }
-
-  std::int64_t row_offset(const Shape& shape, std::int64_t row) const {
-    std::int64_t total = 0;
-    for (std::size_t dimension = shape.size() - 1; dimension-- > 0; row /= shape[dimension]) {
-      const std::int64_t part = offset(dimension, row % shape[dimension]);
-      if (part == kOutside) return kOutside;
-      total += part;
-    }
-    return total;
-  }
-
-  void copy_into(const Shape& shape, const Window& window, T* out) const {
-    const DimensionMap& across = maps.back();
-    const std::int64_t begin = std::max(window.first_column, across.before);
-    const std::int64_t end = std::min(window.first_column + window.columns, across.before + across.count);
-    Shape offsets;
-    for (std::int64_t column = begin; column < end; ++column) offsets.push_back(offset(maps.size() - 1, column));
-    for (std::int64_t row = 0; row < window.rows && !offsets.empty(); ++row) {
-      const std::int64_t start = row_offset(shape, window.first_row + row);
-      if (start == kOutside) continue;
-      std::ranges::transform(offsets, out + row * window.columns + begin - window.first_column,
-                             [&](std::int64_t column) { return values[start + column]; });
-    }
-  }
-};
-
-// One value in the kind that holds the dtype.
-HostValues one_value(Scalar value, DType dtype) {
+T one_value(Scalar value, DType dtype) {
+  const HostValues given = repeated(value);
   HostValues scratch;
-  return as_kind_of(dtype, std::visit([](auto one) { return HostValues(std::vector{one}); }, value), scratch);
+  return std::visit([](const auto& held) { return static_cast<T>(held.front()); }, as_kind_of(dtype, given, scratch));
+}
+
+// A vector is a matrix of one row.
+Rearrangement as_matrices(const Op& op, const Operands& inputs) {
+  Rearrangement rearrangement = rearrangement_of(op, shapes_of(inputs));
+  if (rearrangement.shape.size() > 1) return rearrangement;
+  rearrangement.shape = with_rank(rearrangement.shape, 2);
+  for (DimensionMaps& maps : rearrangement.maps) {
+    maps = {DimensionMap{}, maps.front()};
+    maps.back().dimension = 1;
+  }
+  return rearrangement;
+}
+
+template <class T>
+void rearrange(std::vector<RearrangedSource<T>>& sources, const Shape& shape, const Window& window, T* out) {
+  for (Box& box : boxes_of({shape.begin(), shape.end() - 1}, window.first_row, window.rows)) {
+    box.first.push_back(window.first_column);
+    box.extent.push_back(window.columns);
+    const Shape strides = strides_of(box.extent);
+    for (RearrangedSource<T>& source : sources) source.copy_into(box, strides, out);
+    out += element_count(box.extent);
+  }
 }
 
 Reference rearranged(const Op& op, const Operands& inputs, const TensorSpec& output) {
   if (output.shape.empty()) return in_order(op, inputs, output);
-  std::vector<Shape> shapes;
-  for (const Operand& input : inputs) shapes.push_back(input.shape());
-  const Rearrangement rearrangement = rearrangement_of(op, shapes);
-  const auto make = [&]<class T>(const std::vector<T>& fill) {
-    const auto sources = std::make_shared<std::vector<Source<T>>>();
-    for (const Operand& input : inputs) sources->emplace_back(input, rearrangement.maps[sources->size()]);
-    return Reference{[sources, fill, &output](const Window& window, Expected& expected) {
-                       std::vector<T>& values = expected.values_as<T>();
-                       values.assign(window.size(), fill.front());
-                       for (const Source<T>& source : *sources) source.copy_into(output.shape, window, values.data());
-                     },
-                     moved(inputs, output.dtype)};
-  };
-  return std::visit(make, one_value(fill_value(op), output.dtype));
+  const Rearrangement rearrangement = as_matrices(op, inputs);
+  const auto is_inner = [&](const DimensionMap& map) { return map.dimension + 2 >= rearrangement.shape.size(); };
+  // Otherwise a matrix of the input is spread over many of the output, and a window should span them.
+  const bool keeps_matrices = std::ranges::all_of(std::span(rearrangement.maps.front()).last(2), is_inner);
+  Reference reference = with_kind_of(inputs, [&]<class T>(T) {
+    std::vector<RearrangedSource<T>> sources;
+    for (const Operand& input : inputs) sources.emplace_back(input, rearrangement.maps[sources.size()]);
+    return Reference{[sources, shape = rearrangement.shape, fill = one_value<T>(fill_value(op), output.dtype)](
+                         const Window& window, Expected& expected) mutable {
+      expected.values_as<T>().assign(window.size(), fill);
+      rearrange(sources, shape, window, expected.values_as<T>().data());
+    }};
+  });
+  reference.tolerance = moved(inputs, output.dtype);
+  if (!keeps_matrices) reference.window_values = 4 * kLongRunWindowValues;
+  return reference;
 }
 
 Reference embedding(const Op&, const Operands& inputs, const TensorSpec& output) {
@@ -124,8 +122,7 @@ Reference full(const Op& op, const Operands&, const TensorSpec&) {
 
 Reference arange(const Op& op, const Operands&, const TensorSpec& output) {
   const Sequence sequence = sequence_of(op);
-  const std::int64_t stride =
-      element_count({output.shape.begin() + static_cast<int>(sequence.dimension) + 1, output.shape.end()});
+  const std::int64_t stride = strides_of(output.shape)[sequence.dimension];
   const auto compute = [=, &output](const Window& window, Expected& expected) {
     const auto fill = [&]<class T>(T start) {
       std::vector<T>& values = expected.values_as<T>();

@@ -3,9 +3,11 @@
 #include <cmath>
 #include <memory>
 #include <numeric>
+#include <utility>
 
 #include "models/interface/simd.hpp"
 #include "sim/program/op_meaning.hpp"
+#include "sim/reference/boxes.hpp"
 #include "sim/reference/casting.hpp"
 #include "sim/reference/rounding_error.hpp"
 #include "sim/reference/vector_math.hpp"
@@ -20,43 +22,116 @@ using Line = std::span<double>;
 template <class T>
 using LineFunction = std::function<void(std::span<T> line, float* slack)>;
 
+// About how many values are held at a time, unless a few lines are longer.
+constexpr std::int64_t kMostHeldValues = 1 << 18;
+
 template <class T>
-Reference along_rows(const Operand& input, DType output, const Tolerance& tolerance, const LineFunction<T>& function) {
-  const auto compute = [=, values = std::vector<T>()](const Window& window, Expected& expected) mutable {
+Reference along_rows(const Operand& input, const TensorSpec& output, const Tolerance& tolerance,
+                     const LineFunction<T>& function) {
+  const auto compute = [=, &output, values = std::vector<T>()](const Window& window, Expected& expected) mutable {
     input.read(window, values);
     expected.slack.resize(values.size());
     for (std::int64_t start = 0; start < window.size(); start += window.columns) {
       function(std::span(values).subspan(start, window.columns), &expected.slack[start]);
     }
-    expect_cast(values, output, expected);
+    expect_cast(values, output.dtype, expected);
   };
-  return {.compute = compute, .tolerance = tolerance, .whole_rows = true};
+  Reference reference{compute, tolerance};
+  const std::int64_t columns = output.columns();
+  if (columns * abi::kTileSide > 4 * kMostHeldValues) {
+    reference.windows = {output.rows(), [columns](std::int64_t row) { return Window{row, 1, 0, columns}; }};
+  } else {
+    const WindowGrid grid(output, reference.window_values, true);
+    reference.windows = {grid.size(), [grid](std::int64_t index) { return grid[index]; }};
+  }
+  return reference;
 }
 
-// Elements between neighbours along `dim`.
-std::int64_t stride_of(const Shape& shape, std::size_t dim) {
-  return dim + 1 >= shape.size() ? 1 : element_count(Shape(shape.begin() + dim + 1, shape.end()));
-}
+// Lines that run down the tensor's table, from one plane of rows to the next. A bundle is the lines through one patch
+// of a plane. Its windows follow each other: one for each plane, or a single one if the patch is as high as a plane.
+template <class T>
+class LineBundles {
+ public:
+  LineBundles(const Operand& input, std::size_t dim, LineFunction<T> function)
+      : input_(input),
+        function_(std::move(function)),
+        columns_(input.spec().columns()),
+        length_(input.shape()[dim]),
+        plane_rows_(strides_of(input.shape())[dim] / columns_),
+        width_(std::min(columns_, std::clamp<std::int64_t>(kMostHeldValues / length_ / kSide, 1, 8) * kSide)),
+        height_(std::min({plane_rows_, kSide, ceil_div(kMostHeldValues, length_ * width_)})) {}
+
+  std::int64_t windows() const {
+    return input_.spec().rows() / length_ / plane_rows_ * ceil_div(plane_rows_, height_) * ceil_div(columns_, width_) *
+           windows_in_bundle();
+  }
+
+  Window window(std::int64_t index) const {
+    const auto take = [&](std::int64_t size) { return std::exchange(index, index / size) % size; };
+    const std::int64_t plane = take(windows_in_bundle());
+    const std::int64_t column = take(ceil_div(columns_, width_)) * width_;
+    const std::int64_t row = take(ceil_div(plane_rows_, height_)) * height_;
+    return {(index * length_ + plane) * plane_rows_ + row,
+            std::min(height_, plane_rows_ - row) * length_ / windows_in_bundle(), column,
+            std::min(width_, columns_ - column)};
+  }
+
+  void compute(const Window& window, std::vector<T>& values, std::vector<float>& slack) {
+    const std::int64_t plane = window.first_row / plane_rows_ % length_;
+    Window first = window;
+    first.first_row -= plane * plane_rows_;
+    if (first.first_row != held_.first_row || first.first_column != held_.first_column) compute_bundle(first);
+    values.assign(&values_[plane * window.size()], &values_[plane * window.size()] + window.size());
+    slack.assign(&slack_[plane * window.size()], &slack_[plane * window.size()] + window.size());
+  }
+
+ private:
+  static constexpr std::int64_t kSide = abi::kTileSide;
+
+  std::int64_t windows_in_bundle() const { return height_ == plane_rows_ ? 1 : length_; }
+
+  void compute_bundle(Window window) {
+    held_ = window;
+    values_.clear();
+    for (std::int64_t i = 0; i < windows_in_bundle(); ++i, window.first_row += plane_rows_) {
+      input_.read(window, line_);
+      values_.insert(values_.end(), line_.begin(), line_.end());
+    }
+    slack_.resize(values_.size());
+    line_.resize(length_);
+    line_slack_.resize(length_);
+    const std::int64_t lines = std::ssize(values_) / length_;
+    for (std::int64_t start = 0; start < lines; ++start) {
+      for (std::int64_t i = 0; i < length_; ++i) line_[i] = values_[start + i * lines];
+      function_(line_, line_slack_.data());
+      for (std::int64_t i = 0; i < length_; ++i) {
+        values_[start + i * lines] = line_[i];
+        slack_[start + i * lines] = line_slack_[i];
+      }
+    }
+  }
+
+  Operand input_;
+  LineFunction<T> function_;
+  std::int64_t columns_, length_, plane_rows_;
+  std::int64_t width_, height_;   // of a patch
+  Window held_{.first_row = -1};  // the first of the bundle whose results these are:
+  std::vector<T> values_, line_;
+  std::vector<float> slack_, line_slack_;
+};
 
 template <class T>
 Reference along_dim(const Operand& input, std::size_t dim, const TensorSpec& output, const Tolerance& tolerance,
                     const LineFunction<T>& function) {
-  if (dim + 1 >= input.shape().size()) return along_rows(input, output.dtype, tolerance, function);
-  const std::int64_t size = input.shape()[dim], stride = stride_of(input.shape(), dim);
-  std::vector<T> values = input.all<T>(), line(size);
-  std::vector<float> slack(values.size()), line_slack(size);
-  for (std::int64_t index = 0; index < std::ssize(values) / size; ++index) {
-    const std::int64_t start = index / stride * stride * size + index % stride;
-    for (std::int64_t i = 0; i < size; ++i) line[i] = values[start + i * stride];
-    function(line, line_slack.data());
-    for (std::int64_t i = 0; i < size; ++i) {
-      values[start + i * stride] = line[i];
-      slack[start + i * stride] = line_slack[i];
-    }
-  }
-  Expected expected;
-  expect_cast(values, output.dtype, expected);
-  return whole_reference(output, std::move(expected.values), tolerance, std::move(slack));
+  if (dim + 1 >= input.shape().size()) return along_rows(input, output, tolerance, function);
+  LineBundles<T> bundles(input, dim, function);
+  const auto compute = [bundles, &output, values = std::vector<T>()](const Window& window, Expected& expected) mutable {
+    bundles.compute(window, values, expected.slack);
+    expect_cast(values, output.dtype, expected);
+  };
+  return {.compute = compute, .tolerance = tolerance, .windows = {bundles.windows(), [bundles](std::int64_t index) {
+                                                                    return bundles.window(index);
+                                                                  }}};
 }
 
 // Eight partial results at a time, so that the loop vectorises.
@@ -140,7 +215,7 @@ Reference row_norm(const Op& op, const Operands& inputs, const TensorSpec& outpu
   const auto norm = std::make_shared<const RowNorm>(RowNorm{op.name == "layer_norm", epsilon_of(op),
                                                             summation_error({output.columns()}, 0), parameter(1, 1),
                                                             parameter(2, 0)});
-  return along_rows<double>(inputs[0], output.dtype, rounded_tolerance(output.dtype, 1),
+  return along_rows<double>(inputs[0], output, rounded_tolerance(output.dtype, 1),
                             [norm](Line line, float* slack) { normalise_line(line, slack, *norm); });
 }
 
@@ -164,7 +239,8 @@ Reference batch_norm(const Op& op, const Operands& inputs, const TensorSpec& out
       std::make_shared<Channels>(Channels{inputs[1].all<double>(), inputs[2].all<double>(), inputs[3].all<double>()});
   const std::vector<double> variance = inputs[4].all<double>();
   for (std::size_t i = 0; i < variance.size(); ++i) channels->factor[i] /= std::sqrt(variance[i] + epsilon_of(op));
-  const std::int64_t stride = stride_of(output.shape, dim_attribute(op, "dim", output.shape.size(), 1));
+  const std::int64_t stride =
+      output.shape.empty() ? 1 : strides_of(output.shape)[dim_attribute(op, "dim", output.shape.size(), 1)];
   const auto compute = [=, input = inputs[0], values = std::vector<double>()](const Window& window,
                                                                               Expected& expected) mutable {
     input.read(window, values);

@@ -81,6 +81,12 @@ void Operand::read_broadcast(const Shape& to, const Window& window, std::vector<
   }
 }
 
+std::vector<Shape> shapes_of(const Operands& inputs) {
+  std::vector<Shape> shapes;
+  for (const Operand& input : inputs) shapes.push_back(input.shape());
+  return shapes;
+}
+
 template void Operand::read(const Window&, std::vector<float>&) const;
 template void Operand::read(const Window&, std::vector<double>&) const;
 template void Operand::read(const Window&, std::vector<std::int64_t>&) const;

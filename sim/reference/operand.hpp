@@ -51,4 +51,6 @@ class Operand {
 
 using Operands = std::vector<Operand>;
 
+std::vector<Shape> shapes_of(const Operands& inputs);
+
 }  // namespace tilesim

@@ -8,6 +8,7 @@
 
 #include "sim/program/conv_shape.hpp"
 #include "sim/reference/float_product.hpp"
+#include "sim/reference/rounding_error.hpp"
 
 namespace tilesim {
 namespace {
@@ -76,8 +77,10 @@ void ProductSum<T>::begin(std::int64_t rows, std::int64_t columns) {
   sums_.assign(rows * columns, 0);
   cut_sums_.assign(precision_.cuts_operands ? sums_.size() : 0, 0);
   peaks_.assign(precision_.narrow_dst || precision_.cuts_sums ? sums_.size() : 0, 0);
-  row_squares_.assign(rows, 0);
-  column_squares_.assign(columns, 0);
+  // The squares of the least doubles are lost.
+  const double least = precision_.is_double ? 0x1p-1000 : 0;
+  row_squares_.assign(rows, least);
+  column_squares_.assign(columns, least);
 }
 
 template <class T>
@@ -143,7 +146,7 @@ void ProductSum<T>::finish(T* values, float* slack, std::int64_t stride) const {
       bound_row(row, column_norms.data(), bounds.data());
       // To the matrix unit, infinity and NaN are just large numbers, so what depends on one is not compared.
       std::ranges::transform(bounds, slack + row * stride,
-                             [](double bound) { return bound < 0x1p118 ? static_cast<float>(bound) : INFINITY; });
+                             [](double bound) { return bound < 0x1p118 ? as_slack(bound) : INFINITY; });
     }
   }
 }

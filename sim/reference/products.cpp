@@ -5,6 +5,7 @@
 
 #include "sim/program/conv_shape.hpp"
 #include "sim/program/matmul_shape.hpp"
+#include "sim/reference/casting.hpp"
 #include "sim/reference/product_sum.hpp"
 #include "sim/reference/sparse_product.hpp"
 #include "sim/reference/verify.hpp"
@@ -14,12 +15,10 @@ namespace {
 
 constexpr std::int64_t kSliceDepth = 256;
 constexpr std::int64_t kWindowValues = 1 << 18;
-
-std::vector<Shape> shapes_of(const Operands& inputs) {
-  std::vector<Shape> shapes;
-  for (const Operand& input : inputs) shapes.push_back(input.shape());
-  return shapes;
-}
+// Each row or column of a window brings a slice of an operand with it.
+constexpr std::int64_t kMostWindowLines = 4096;
+// Of a convolution's input.
+constexpr std::int64_t kMostSeenValues = 1 << 22;
 
 // In blocks, since a long stride would keep meeting the same cache set.
 template <class T>
@@ -64,6 +63,8 @@ class MatmulSums {
       compute_matrices(column, values + row * window.columns, slack + row * window.columns);
     }
   }
+
+  std::int64_t window_values() const { return kMostWindowLines * std::min(shape_.m, shape_.n); }
 
   void read_bias(const Window& window, std::vector<T>& bias) const {
     Shape shape = shape_.output;
@@ -129,6 +130,11 @@ class ConvSums {
       }
       sum_.finish(values + done, slack + done, window.columns);
     }
+  }
+
+  std::int64_t window_values() const {
+    const std::int64_t seen_by_each = ceil_div(element_count(inputs_[0].shape()), shape_.output_pixels());
+    return std::clamp<std::int64_t>(kMostSeenValues / seen_by_each, 1, kMostWindowLines) * shape_.filters;
   }
 
   void read_bias(const Window& window, std::vector<T>& bias) const {
@@ -235,22 +241,10 @@ void activate(const std::string& activation, DType dtype, const Window& window, 
   for (float& slack : expected.slack) slack = slack * kSteepestSlope + kRoutineError;
 }
 
-void wrap(std::vector<std::int64_t>& values, DType dtype) {
-  const int unused = 64 - value_bits(dtype);
-  for (std::int64_t& value : values) {
-    if (dtype == DType::Bool) {
-      value = value != 0 ? 1 : 0;
-    } else {
-      value = is_signed(dtype) ? value << unused >> unused
-                               : static_cast<std::int64_t>(static_cast<std::uint64_t>(value) << unused >> unused);
-    }
-  }
-}
-
 template <class T, template <class> class Sums>
 Reference reference_in(DType working, const Op& op, const Operands& inputs, DType output) {
-  auto compute = [=, sums = Sums<T>(op, inputs), bias = std::vector<T>()](const Window& window,
-                                                                          Expected& expected) mutable {
+  Sums<T> sums(op, inputs);
+  auto compute = [=, bias = std::vector<T>()](const Window& window, Expected& expected) mutable {
     expected.values_as<T>().resize(window.size());
     expected.slack.resize(window.size());
     sums.compute(window, expected.values_as<T>().data(), expected.slack.data());
@@ -261,7 +255,7 @@ Reference reference_in(DType working, const Op& op, const Operands& inputs, DTyp
 
     if constexpr (std::is_integral_v<T>) {
       expected.slack.clear();
-      if (!is_float(output)) wrap(expected.values_as<T>(), output);
+      wrap_integers(expected.values_as<T>(), output);
     }
     if (op.attributes.has("activation")) activate(op.attributes.text("activation"), working, window, expected);
   };
@@ -270,7 +264,7 @@ Reference reference_in(DType working, const Op& op, const Operands& inputs, DTyp
                           .output_ulps = 1,
                           .flushes_denormals = true,
                           .specials = Tolerance::Specials::Unchecked};
-  return {compute, std::is_integral_v<T> ? Tolerance{} : rounded, false, kWindowValues};
+  return {compute, std::is_integral_v<T> ? Tolerance{} : rounded, std::min(kWindowValues, sums.window_values())};
 }
 
 template <template <class> class Sums>

@@ -51,15 +51,21 @@ struct Expected {
   }
 };
 
+// Windows that cover the output, in the order in which one thread takes them. None splits a block float's group.
+struct WindowList {
+  std::int64_t size = 0;
+  std::function<Window(std::int64_t index)> at;
+};
+
 struct Reference {
   // Fills in a window of the output's rows and columns. Each thread calls a copy of its own, so a mutable lambda may
   // keep scratch buffers; share what is large through a shared_ptr to const.
   std::function<void(const Window&, Expected&)> compute;
   Tolerance tolerance;
-  // Windows span the output's width.
-  bool whole_rows = false;
   // About how many values a window holds. The default stays in the host's cache; a product wants more.
   std::int64_t window_values = 8192;
+  // Optional: windows of the op's own shape or order.
+  WindowList windows;
 };
 
 // The op has passed its shape rule. The arguments outlive the Reference.
@@ -68,9 +74,5 @@ using References = std::map<std::string, MakeReference>;
 
 // Throws not_modelled for an op that has none.
 Reference make_reference(const Op& op, const Operands& inputs, const TensorSpec& output);
-
-// For an op that is simplest to compute all at once. `slack` is empty or as long as `values`.
-Reference whole_reference(const TensorSpec& output, HostValues values, const Tolerance& tolerance = {},
-                          std::vector<float> slack = {});
 
 }  // namespace tilesim

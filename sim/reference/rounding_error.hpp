@@ -1,6 +1,7 @@
 // Bounds on what sums and products lose to rounding, whatever their order, as values of Expected::slack.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstdint>
 #include <limits>
@@ -18,10 +19,15 @@ inline double error_scale(DType work, std::int64_t terms) {
   return value_bits(work) == 64 ? 0x1p-29 * static_cast<double>(terms) : 1;
 }
 
+// An error of f64 may be too small for a float, and must not become none.
+inline float as_slack(double error) {
+  return static_cast<float>(error > 0 ? std::max<double>(error, 2 * std::numeric_limits<float>::denorm_min()) : 0);
+}
+
 // For terms whose sizes add up to `size`. Where one is infinite or NaN, the result must be just what IEEE gives.
 inline float sum_slack(double size, double relative_error) {
   const double slack = size * relative_error;
-  return slack < std::numeric_limits<double>::infinity() ? static_cast<float>(slack) : 0;
+  return slack < std::numeric_limits<double>::infinity() ? as_slack(slack) : 0;
 }
 
 // The bits by which a factor can move a product away from one.

@@ -18,26 +18,33 @@ constexpr std::int64_t kMostBatches = 256;
 // Fewer are not worth a thread's start.
 constexpr std::int64_t kWindowsPerThread = 4;
 
+WindowList windows_of(const Reference& reference, const TensorSpec& output) {
+  if (reference.windows.at) return reference.windows;
+  const WindowGrid grid(output, reference.window_values);
+  return {grid.size(), [grid](std::int64_t index) { return grid[index]; }};
+}
+
 // Computes the reference for each window, and hands it to a visitor that `make_visitor` made for the thread.
 template <class MakeVisitor>
 void for_each_window(const Reference& reference, const TensorSpec& output, int threads,
                      const MakeVisitor& make_visitor) {
-  const WindowGrid windows(output, reference.window_values, reference.whole_rows);
-  const std::int64_t batch_size = ceil_div(windows.size(), kMostBatches);
+  const WindowList windows = windows_of(reference, output);
+  const std::int64_t batch_size = ceil_div(windows.size, kMostBatches);
   std::atomic<std::int64_t> next_batch = 0;
   const auto work = [&] {
     const auto compute = reference.compute;
     auto visit = make_visitor();
     Expected expected;
-    for (std::int64_t batch = next_batch++; batch * batch_size < windows.size(); batch = next_batch++) {
-      for (std::int64_t i = batch * batch_size; i < std::min(windows.size(), (batch + 1) * batch_size); ++i) {
-        compute(windows[i], expected);
-        visit(batch, windows[i], expected);
+    for (std::int64_t batch = next_batch++; batch * batch_size < windows.size; batch = next_batch++) {
+      for (std::int64_t i = batch * batch_size; i < std::min(windows.size, (batch + 1) * batch_size); ++i) {
+        const Window window = windows.at(i);
+        compute(window, expected);
+        visit(batch, window, expected);
       }
     }
   };
   std::vector<std::future<void>> helpers;
-  for (int i = 1; i < threads && i * kWindowsPerThread <= windows.size(); ++i) {
+  for (int i = 1; i < threads && i * kWindowsPerThread <= windows.size; ++i) {
     helpers.push_back(std::async(std::launch::async, work));
   }
   work();

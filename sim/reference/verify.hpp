@@ -26,7 +26,7 @@ struct Limits {
   std::int64_t spoilt_values = 0;
 };
 
-// Streams through large tensors where the op allows, and spreads over `threads` with the same verdict.
+// Streams through large tensors, and spreads over `threads` with the same verdict.
 Verdict verify_op(const Op& op, const std::vector<const DeviceTensor*>& inputs, const DeviceTensor& output,
                   const Limits& limits = {}, int threads = 1);
 // Without limits, the values must be `expected` as the output's dtype rounds them.
