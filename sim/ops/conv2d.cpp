@@ -11,6 +11,7 @@ namespace tilesim {
 namespace {
 
 constexpr std::int64_t kSide = abi::kTileSide;
+constexpr std::int64_t kPixelPageBytes = 2048;
 
 ConvShape shape_of(const Lowering& lowering) { return conv_shape(lowering.op(), shapes_of(lowering.inputs())); }
 
@@ -70,7 +71,14 @@ const DeviceTensor& input_pixels(Lowering& lowering) {
   const DeviceTensor& input = widened(lowering, lowering.input(0));
   const bool is_aligned = input.layout.page_columns == 1 || input.layout.page_bytes % abi::kL1Alignment == 0;
   if (input.spec.layout == Layout::RowMajor && input.spec.page_size == 0 && is_aligned) return input;
-  return as_spec(lowering, input, {input.spec.shape, slab_dtype(lowering), Layout::RowMajor});
+  TensorSpec pixels{input.spec.shape, slab_dtype(lowering), Layout::RowMajor};
+  // Pixels of whole tiles' width leave the packer without gaps, so many travel in one packet.
+  const std::int64_t pixel_bytes = pixels.columns() * slab_value_bytes(lowering);
+  if (input.spec.layout == Layout::Tile && input.spec.dtype == pixels.dtype && pixels.columns() % kSide == 0 &&
+      2 * pixel_bytes <= kPixelPageBytes && pixel_bytes % lowering.chip().dram.read_alignment == 0) {
+    pixels.page_size = kPixelPageBytes / pixel_bytes * pixel_bytes;
+  }
+  return as_spec(lowering, input, pixels);
 }
 
 // A tiled image pads each line to whole tiles. This is the convolution that computes that padding too.

@@ -65,10 +65,12 @@ class ConvLaunches {
     const std::int64_t alignment = lowering_.chip().dram.read_alignment;
     const bool is_staged = pixels.spec.memory == Memory::Dram && pixel_bytes_ % alignment != 0;
     const std::int64_t slot = round_up(pixel_bytes_, alignment) + alignment;
-    KernelSpec kernel = builtin_kernel(
-        "dataflow/conv_halo.cpp", KernelType::Reader, cores,
-        words_of(conv::HaloArgs{bytes(1), word(shape_.channels * slab_value_bytes(lowering_)),
-                                word(pixels.layout.shard_rows), word(is_staged ? alignment : 0), word(slot)}));
+    const std::int64_t input_pixel_bytes = shape_.channels * slab_value_bytes(lowering_);
+    KernelSpec kernel =
+        builtin_kernel("dataflow/conv_halo.cpp", KernelType::Reader, cores,
+                       words_of(conv::HaloArgs{bytes(1), word(input_pixel_bytes), word(pixels.layout.shard_rows),
+                                               word(pixels.spec.page_size / input_pixel_bytes),
+                                               word(is_staged ? alignment : 0), word(slot)}));
     kernel.common_runtime_args.insert(kernel.common_runtime_args.end(), {slab_address(), pages_of(pixels)});
     for (std::size_t i = 0; i < partition_.cores.size(); ++i)
       kernel.runtime_args[partition_.cores[i]] = halo_arguments(i);

@@ -6,7 +6,7 @@
 
 namespace tilesim {
 
-// `pixels` is the input in row-major pages, each a pixel or an aligned part of one.
+// `pixels` is the input in row-major pages, each a pixel, an aligned part of one, or several aligned ones.
 void launch_conv(Lowering& lowering, const ConvShape& shape, const ConvPlan& plan, const DeviceTensor& pixels,
                  const ProductTensors& tensors);
 

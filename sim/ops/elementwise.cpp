@@ -5,7 +5,7 @@
 #include "models/interface/error.hpp"
 #include "sim/ops/conform.hpp"
 #include "sim/ops/elementwise_steps.hpp"
-#include "sim/ops/op_definition.hpp"
+#include "sim/ops/input_lists.hpp"
 #include "sim/ops/pass_list.hpp"
 #include "sim/ops/riscv.hpp"
 #include "sim/program/op_meaning.hpp"
@@ -60,13 +60,6 @@ DataProfile input_data(const ElementwiseOp& entry, const Op& op, const InputSpec
   return entry.data[std::min(index, entry.data.size() - 1)];
 }
 
-std::vector<DType> dtypes_of(const TensorRefs& inputs, const DeviceTensor& output) {
-  std::vector<DType> dtypes;
-  for (const DeviceTensor* input : inputs) dtypes.push_back(input->spec.dtype);
-  dtypes.push_back(output.spec.dtype);
-  return dtypes;
-}
-
 abi::Broadcast broadcast_within_tiles(const DeviceTensor& input, const Shape& shape) {
   using enum abi::Broadcast;
   const SfpuSteps steps = broadcast_steps(0, input.spec.shape, shape);
@@ -76,7 +69,8 @@ abi::Broadcast broadcast_within_tiles(const DeviceTensor& input, const Shape& sh
 
 // The matrix unit can broadcast only its second operand, so this may swap the two.
 bool arrange_for_matrix_unit(const ElementwiseOp& entry, TileJob& job) {
-  if (!entry.on_matrix_unit || job.inputs.size() != 2 || !fit_16_bit_path(dtypes_of(job.inputs, *job.output)))
+  if (!entry.on_matrix_unit || job.inputs.size() != 2 ||
+      !fit_16_bit_path(dtypes_of(job.inputs, job.output->spec.dtype)))
     return false;
   const auto is_whole = [&](int input) {
     return broadcast_within_tiles(*job.inputs[input], job.space.shape()) == abi::Broadcast::None;
@@ -97,7 +91,7 @@ TileCompute on_matrix_unit(abi::BinaryOp op, const ComputeOptions& options, cons
 }
 
 TileCompute on_vector_unit(const ElementwiseOp& entry, const Op& op, const TileJob& job) {
-  const std::vector<DType> dtypes = dtypes_of(job.inputs, *job.output);
+  const std::vector<DType> dtypes = dtypes_of(job.inputs, job.output->spec.dtype);
   // Each op rounds only once, so for 16-bit tensors a 32-bit Dst would add nothing.
   const ComputeConfig config =
       vector_config(op.compute, !fit_16_bit_path(dtypes) || op.compute.fp32_dest_acc_en.value_or(false));
@@ -124,7 +118,7 @@ bool stays_collapsed(const Lowering& lowering) {
 }
 
 void lower(const ElementwiseOp& entry, Lowering& lowering) {
-  if (value_bits(arithmetic_type(dtypes_of(lowering.inputs(), lowering.output()))) == 64) {
+  if (value_bits(arithmetic_type(dtypes_of(lowering.inputs(), lowering.output().spec.dtype))) == 64) {
     return lower_elementwise_on_riscv(lowering);
   }
   const bool collapsed = stays_collapsed(lowering);

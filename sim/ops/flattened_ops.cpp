@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "sim/ops/conform.hpp"
-#include "sim/ops/op_definition.hpp"
+#include "sim/ops/input_lists.hpp"
 #include "sim/program/flattened_images.hpp"
 
 namespace tilesim {
@@ -21,9 +21,7 @@ void lower_unflattened(Lowering& lowering, const OpDefinition& plain) {
   for (const auto& [key, value] : lowering.op().attributes.values()) {
     if (std::ranges::find(kImageKeys, key) == kImageKeys.end()) op.attributes.set(key, value);
   }
-  InputSpecs specs;
-  for (const DeviceTensor* input : inputs) specs.push_back(input->spec);
-  produce_as(lowering, regrouped(lowering.output().spec, plain.infer(op, specs).shape),
+  produce_as(lowering, regrouped(lowering.output().spec, plain.infer(op, specs_of(inputs)).shape),
              [&](const DeviceTensor& images) { lowering.run(op, inputs, images); });
 }
 

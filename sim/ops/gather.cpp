@@ -52,13 +52,19 @@ args::Table table_of(const DeviceTensor& tensor) {
     throw not_modelled("layout ops take up to {} rows or columns, and '{}' has shape {}", kMostIndices, tensor.name,
                        to_string(tensor.spec.shape));
   }
-  const auto word = [](std::int64_t value) { return static_cast<std::uint32_t>(value); };
   return {.tiled = tiled,
           .rows = word(rows),
           .columns = word(columns),
           .matrix_rows = word(tiled ? layout.matrix_rows : rows),
           .page_width = word(layout.page_width),
           .page_columns = word(layout.page_columns)};
+}
+
+args::AxisMap axis_of(const DimensionMap& map, std::int64_t stride) {
+  // One index over and over is a single run that stands still.
+  const bool still = map.period == 1;
+  return {word(map.before), word(map.count), word(still ? map.count : map.period),
+          static_cast<std::int32_t>(still ? 0 : map.step * stride)};
 }
 
 Gather::Gather(Lowering& lowering, const DeviceTensor& output, const TensorRefs& sources, const Sharing& sharing,
@@ -141,8 +147,8 @@ void Gather::fit_blocks() {
 void Gather::launch(const std::string& kernel, const Arguments& own_arguments, const std::string& name,
                     bool branches_on_data) {
   Arguments common = words_of(gather_);
-  common.insert(common.end(), own_arguments.begin(), own_arguments.end());
-  common.insert(common.end(), pages_.begin(), pages_.end());
+  append(common, own_arguments);
+  append(common, pages_);
 
   // Each mover fetches the tiles that its blocks share with the next one's, so it must have enough blocks.
   const std::int64_t wanted = std::max<std::int64_t>(1, blocks() / ceil_div(sharing_.sharers, kMostRefetches));

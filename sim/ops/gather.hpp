@@ -6,6 +6,7 @@
 
 #include "kernels/builtin/args/gather.h"
 #include "sim/ops/lowering.hpp"
+#include "sim/program/rearrangement.hpp"
 
 namespace tilesim {
 
@@ -25,6 +26,9 @@ struct Sharing {
 
 // The tensor as the kernels see it. One with a page size of its own is a table of pages.
 args::Table table_of(const DeviceTensor& tensor);
+
+// `stride` is the distance between neighbours along the source's dimension.
+args::AxisMap axis_of(const DimensionMap& map, std::int64_t stride);
 
 class Gather {
  public:

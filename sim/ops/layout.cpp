@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/ops/conform.hpp"
+#include "sim/ops/input_lists.hpp"
 #include "sim/ops/moves.hpp"
 #include "sim/ops/op_definition.hpp"
 
@@ -49,20 +50,14 @@ Inferred infer_reshape(const Op& op, const InputSpecs& inputs) {
 }
 
 Inferred infer_rearranged(const Op& op, const InputSpecs& inputs) {
-  std::vector<Shape> shapes;
-  for (const TensorSpec& input : inputs) {
-    check_moved_dtypes(op, inputs[0].dtype, input.dtype);
-    shapes.push_back(input.shape);
-  }
-  return {rearrangement_of(op, shapes).shape, inputs[0].dtype};
+  for (const TensorSpec& input : inputs) check_moved_dtypes(op, inputs[0].dtype, input.dtype);
+  return {rearrangement_of(op, shapes_of(inputs)).shape, inputs[0].dtype};
 }
 
 void move_rearranged(Lowering& lowering, const DeviceTensor& to) {
   const Op& op = lowering.op();
-  std::vector<Shape> shapes;
-  for (const DeviceTensor* input : lowering.inputs()) shapes.push_back(input->spec.shape);
   std::vector<Piece> pieces;
-  for (const DimensionMaps& maps : rearrangement_of(op, shapes).maps) {
+  for (const DimensionMaps& maps : rearrangement_of(op, shapes_of(lowering.inputs())).maps) {
     const DeviceTensor& input = lowering.input(pieces.size());
     TensorSpec spec = movable(input.spec, to.spec.dtype);
     const DeviceTensor& converted = as_spec(lowering, input, spec);

@@ -4,6 +4,8 @@
 
 #include "sim/ops/gather.hpp"
 #include "sim/ops/program_parts.hpp"
+#include "sim/ops/retile.hpp"
+#include "sim/ops/short_rows.hpp"
 
 namespace tilesim {
 namespace {
@@ -14,13 +16,6 @@ constexpr std::int64_t kNarrowRow = 4 * kSide;
 // What each of two movers may take of a core's arguments, and the most that a piece takes besides its shards' cores.
 constexpr int kPieceWords = 5500;
 constexpr int kWordsPerPiece = 20 + 4 * kMaxRank;
-
-// Where a tiled tensor's rows are padded: after every so many, or with 0 at the end only.
-std::int64_t padded_every(const TensorSpec& spec) {
-  if (spec.layout != Layout::Tile || spec.collapsed || spec.shape.size() < 3) return 0;
-  const std::int64_t rows = spec.shape[spec.shape.size() - 2];
-  return rows % kSide == 0 || rows == spec.rows() ? 0 : rows;
-}
 
 // How far apart so many rows lie once the padding between them is counted.
 std::int64_t with_padding(std::int64_t rows, const TensorSpec& spec) {
@@ -95,21 +90,16 @@ void append_piece(Arguments& arguments, const Piece& piece, const args::Table& t
   const Shape& shape = piece.source->spec.shape;
   const auto is_last = [&](const DimensionMap& map) { return map.dimension + 1 >= shape.size(); };
   const auto stride_of = [&](const DimensionMap& map) {
-    return is_last(map) ? 1 : element_count({shape.begin() + static_cast<int>(map.dimension) + 1, shape.end() - 1});
+    return is_last(map) ? 1 : strides_of(shape)[map.dimension] / shape.back();
   };
   args::MappedSource source{table, 0, 0};
   for (const DimensionMap& map : piece.maps) {
     (is_last(map) ? source.first_column : source.first_row) += map.first * stride_of(map);
   }
   append_words(arguments, source);
-  for (std::size_t i = walked.size(); i < 2; ++i) append_words(arguments, args::Axis{0, 1, 1, 1});
+  for (std::size_t i = walked.size(); i < 2; ++i) append_words(arguments, args::AxisMap{0, 1, 1, 1});
   for (const std::size_t dimension : walked) {
-    const DimensionMap& map = piece.maps[dimension];
-    // One index over and over is a single run that stands still.
-    const bool still = map.period == 1;
-    append_words(arguments, args::Axis{static_cast<std::uint32_t>(map.before), static_cast<std::uint32_t>(map.count),
-                                       static_cast<std::uint32_t>(still ? map.count : map.period),
-                                       static_cast<std::int32_t>(still ? 0 : map.step * stride_of(map))});
+    append_words(arguments, axis_of(piece.maps[dimension], stride_of(piece.maps[dimension])));
   }
 }
 
@@ -129,6 +119,12 @@ void check_moved_dtypes(const Op& op, DType a, DType b) {
                   name_of(a), name_of(b));
 }
 
+std::int64_t padded_every(const TensorSpec& spec) {
+  if (spec.layout != Layout::Tile || spec.collapsed || spec.shape.size() < 3) return 0;
+  const std::int64_t rows = spec.shape[spec.shape.size() - 2];
+  return rows % kSide == 0 || rows == spec.rows() ? 0 : rows;
+}
+
 bool same_pages(const TensorSpec& a, const TensorSpec& b) {
   if (a.dtype != b.dtype || a.layout != b.layout || a.memory != b.memory || a.page_size != b.page_size) return false;
   if (a.is_sharded() && a.shard != b.shard) return false;
@@ -136,6 +132,7 @@ bool same_pages(const TensorSpec& a, const TensorSpec& b) {
 }
 
 void move_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceTensor& to, const std::string& name) {
+  if (retile_in_order(lowering, from, to, name)) return;
   const auto sharing = sharing_in_order(table_of(from), table_of(to), to.spec);
   if (!sharing) {
     const DeviceTensor& rows = lowering.temporary("rows", {from.spec.shape, from.spec.dtype, Layout::RowMajor});
@@ -148,13 +145,16 @@ void move_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceTen
 
 void move_pieces(Lowering& lowering, std::vector<Piece> pieces, const DeviceTensor& to,
                  std::optional<std::uint64_t> fill) {
+  if (pieces.size() == 1 && retile_piece(lowering, pieces.front(), to, fill)) return;
+  if (move_short_rows(lowering, pieces, to, fill)) return;
   join_in_groups(lowering, pieces);
   const std::vector<std::size_t> walked = walked_dimensions(to.spec.shape);
   const std::size_t rank = std::max<std::size_t>(walked.size(), 2);
   TensorRefs sources;
   for (const Piece& piece : pieces) sources.push_back(piece.source);
   const std::size_t words =
-      (sizeof(args::MappedArgs) + pieces.size() * (sizeof(args::MappedSource) + rank * sizeof(args::Axis))) / 4 + rank;
+      (sizeof(args::MappedArgs) + pieces.size() * (sizeof(args::MappedSource) + rank * sizeof(args::AxisMap))) / 4 +
+      rank;
   Gather gather(lowering, to, sources, pieces.empty() ? Sharing{} : sharing_of(pieces.front(), to.spec), words,
                 fill ? tile_bytes(to.spec.dtype) : 0);
 
@@ -170,7 +170,7 @@ void move_pieces(Lowering& lowering, std::vector<Piece> pieces, const DeviceTens
     sizes.emplace_back(to.spec.shape[dimension]);
   }
   Arguments arguments = words_of(map);
-  arguments.insert(arguments.end(), sizes.begin(), sizes.end());
+  append(arguments, sizes);
   for (std::size_t i = 0; i < pieces.size(); ++i) append_piece(arguments, pieces[i], gather.source(i), walked);
   gather.launch("dataflow/gather_mapped.cpp", arguments);
 }

@@ -17,6 +17,9 @@ TensorSpec movable(const TensorSpec& spec, DType dtype);
 // Floats of different widths may convert on the way, as typecast does. Throws bad_input for other pairs of types.
 void check_moved_dtypes(const Op& op, DType a, DType b);
 
+// Where a tiled tensor's rows are padded: after every so many, or with 0 at the end only.
+std::int64_t padded_every(const TensorSpec& spec);
+
 // Whether the same elements, in the same order, lie at the same places in both.
 bool same_pages(const TensorSpec& a, const TensorSpec& b);
 

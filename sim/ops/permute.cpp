@@ -28,9 +28,7 @@ void gather_rows(Lowering& lowering, const DeviceTensor& from, const Shape& perm
 
 void transpose_tiles(Lowering& lowering, const DeviceTensor& from, const DeviceTensor& to) {
   const int bits = value_bits(to.spec.dtype);
-  // As unsigned words, no bit of any type changes on the way through Dst.
-  const DataFormat format = bits == 8 ? DataFormat::UInt8 : bits == 16 ? DataFormat::UInt16 : DataFormat::UInt32;
-  const bool wide_dst = bits != 16;
+  const bool wide_dst = needs_wide_dst(to.spec.dtype);
   // Two buffers of two batches each.
   const std::int64_t batch = std::clamp<std::int64_t>(lowering.free_l1_bytes() / (4 * to.layout.page_bytes), 1,
                                                       std::min(kMostBatch, lowering.chip().dst_capacity(wide_dst)));
@@ -46,7 +44,7 @@ void transpose_tiles(Lowering& lowering, const DeviceTensor& from, const DeviceT
   program.kernels.back().compute.fp32_dest_acc_en = wide_dst;
   if (bits == 64) program.kernels.pop_back();
   for (const std::uint32_t index : {args::kTransposeInput, args::kTransposeOutput}) {
-    program.cbs.push_back(page_buffer(cores, index, format, to.layout.page_bytes, 2 * batch));
+    program.cbs.push_back(page_buffer(cores, index, unsigned_format(to.spec.dtype), to.layout.page_bytes, 2 * batch));
   }
   lowering.launch(std::move(program));
 }

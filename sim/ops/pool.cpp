@@ -8,6 +8,7 @@
 #include "sim/ops/moves.hpp"
 #include "sim/ops/op_definition.hpp"
 #include "sim/ops/program_parts.hpp"
+#include "sim/program/op_meaning.hpp"
 #include "sim/program/pool_shape.hpp"
 
 namespace tilesim {
@@ -34,8 +35,7 @@ Inferred infer(const Op& op, const InputSpecs& inputs) {
 // One that the vector unit takes, and that holds every value of the input and the output's precision.
 DType working_type(DType input, DType output) {
   if (!is_float(input)) return input == DType::U32 ? input : DType::I32;
-  const auto is_short = [](DType dtype) { return dtype == DType::Bf16 || is_block_float(dtype); };
-  return is_short(input) && is_short(output) ? DType::Bf16 : DType::F32;
+  return fit_16_bit_path({input, output}) ? DType::Bf16 : DType::F32;
 }
 
 // A pixel to a page.
@@ -46,7 +46,6 @@ TensorSpec in_pixels(const DeviceTensor& tensor, DType dtype) {
 }
 
 args::PoolAxis axis_arguments(const ConvAxis& axis, std::int64_t outputs, bool counts_padding) {
-  const auto word = [](std::int64_t value) { return static_cast<std::uint32_t>(value); };
   return {word(axis.size),
           word(outputs),
           word(axis.taps),

@@ -19,8 +19,7 @@ bool is_packable(DType dtype) { return dtype == DType::Bf16 || dtype == DType::F
 bool risks_renormalisation_fault(const Lowering& lowering, const Product& product) {
   constexpr double kFewMultiplyAdds = 256.0 * abi::kTileValues * abi::kTileSide;
   if (lowering.chip().arch != "wormhole" || !product.compute.fp32_dest_acc_en) return false;
-  InputSpecs inputs;
-  for (const DeviceTensor* input : lowering.inputs()) inputs.push_back(input->spec);
+  const InputSpecs inputs = specs_of(lowering.inputs());
   return find_op(lowering.op().name).multiply_adds(lowering.op(), inputs, lowering.output().spec.shape) >
          kFewMultiplyAdds;
 }
@@ -54,18 +53,6 @@ void lower_in_steps(Lowering& lowering, DType working) {
 }
 
 }  // namespace
-
-std::vector<Shape> shapes_of(const InputSpecs& inputs) {
-  std::vector<Shape> shapes(inputs.size());
-  std::ranges::transform(inputs, shapes.begin(), &TensorSpec::shape);
-  return shapes;
-}
-
-std::vector<Shape> shapes_of(const TensorRefs& inputs) {
-  std::vector<Shape> shapes(inputs.size());
-  std::ranges::transform(inputs, shapes.begin(), [](const DeviceTensor* input) { return input->spec.shape; });
-  return shapes;
-}
 
 DType product_dtype(const Op& op, const InputSpecs& inputs) {
   const DType first = inputs[0].dtype;

@@ -1,14 +1,10 @@
 // Which engine takes a matmul or conv2d, and the forms in which the matrix unit takes each dtype.
 #pragma once
 
-#include "sim/ops/lowering.hpp"
-#include "sim/ops/op_definition.hpp"
+#include "sim/ops/input_lists.hpp"
 #include "sim/ops/product_plan.hpp"
 
 namespace tilesim {
-
-std::vector<Shape> shapes_of(const InputSpecs& inputs);
-std::vector<Shape> shapes_of(const TensorRefs& inputs);
 
 // Refuses dtypes and an activation that do not go together, and gives the result's dtype.
 DType product_dtype(const Op& op, const InputSpecs& inputs);

@@ -63,6 +63,11 @@ CbSpec shard_buffer(CoreRanges cores, std::uint32_t index, const DeviceTensor& t
   return buffer;
 }
 
+DataFormat unsigned_format(DType dtype) {
+  const int bits = value_bits(dtype);
+  return bits == 8 ? DataFormat::UInt8 : bits == 16 ? DataFormat::UInt16 : DataFormat::UInt32;
+}
+
 ComputeConfig compute_config(const ComputeOptions& options) {
   return {.math_fidelity = options.math_fidelity.value_or(Fidelity::HiFi4),
           .fp32_dest_acc_en = options.fp32_dest_acc_en.value_or(true),

@@ -67,6 +67,11 @@ CbSpec tile_buffer(CoreRanges cores, std::uint32_t index, DType dtype, std::int6
 // A buffer that is each core's own shard of `tensor`.
 CbSpec shard_buffer(CoreRanges cores, std::uint32_t index, const DeviceTensor& tensor);
 
+// As unsigned words, in a Dst that is as wide as they need, no bit of a type changes on its way through the compute
+// units.
+DataFormat unsigned_format(DType dtype);
+inline bool needs_wide_dst(DType dtype) { return value_bits(dtype) != 16; }
+
 // The user's settings, and for each that is left out the most accurate one.
 ComputeConfig compute_config(const ComputeOptions& options);
 

@@ -7,6 +7,7 @@
 #include "models/interface/error.hpp"
 #include "sim/ops/conform.hpp"
 #include "sim/ops/elementwise_table.hpp"
+#include "sim/ops/input_lists.hpp"
 #include "sim/ops/riscv.hpp"
 #include "sim/ops/riscv_workers.hpp"
 #include "sim/ops/tile_space.hpp"
@@ -30,12 +31,6 @@ std::optional<ScalarOp> find_scalar_op(const std::string& name, DType work) {
 }
 
 std::uint32_t bytes_of(const DeviceTensor& tensor) { return value_bits(tensor.spec.dtype) / 8; }
-
-std::vector<DType> dtypes_of(const TensorRefs& tensors) {
-  std::vector<DType> dtypes;
-  for (const DeviceTensor* tensor : tensors) dtypes.push_back(tensor->spec.dtype);
-  return dtypes;
-}
 
 // All of its tensors are tiled. `constant` is the second operand where there is only one input.
 void launch_map(Lowering& lowering, ScalarOp op, const TensorRefs& inputs, const DeviceTensor& output,
@@ -105,9 +100,8 @@ std::uint64_t constant_of(std::optional<Scalar> scalar, DType work) { return sca
 
 void lower_compare(Lowering& lowering, abi::SfpuCompare test) {
   const auto scalar = scalar_attribute(lowering.op(), "scalar");
-  std::vector<DType> dtypes = dtypes_of(lowering.inputs());
-  dtypes.push_back(DType::I64);
-  const DType work = arithmetic_type(dtypes, scalar), output = lowering.output().spec.dtype;
+  const DType work = arithmetic_type(dtypes_of(lowering.inputs(), DType::I64), scalar);
+  const DType output = lowering.output().spec.dtype;
   map_to_output(lowering, static_cast<ScalarOp>(test), as_type(lowering, lowering.inputs(), work),
                 value_bits(output) == 64 ? output : DType::Bool, constant_of(scalar, work));
 }
@@ -149,9 +143,8 @@ void lower_clamp(Lowering& lowering, DType work) {
 
 void lower_arithmetic(Lowering& lowering, const ElementwiseOp& entry) {
   const auto scalar = scalar_attribute(lowering.op(), "scalar");
-  std::vector<DType> dtypes = dtypes_of(lowering.inputs());
-  dtypes.push_back(entry.form == Form::Bitwise ? DType::I64 : lowering.output().spec.dtype);
-  DType work = arithmetic_type(dtypes, scalar);
+  const DType output = entry.form == Form::Bitwise ? DType::I64 : lowering.output().spec.dtype;
+  DType work = arithmetic_type(dtypes_of(lowering.inputs(), output), scalar);
   if (entry.form == Form::Clamp) return lower_clamp(lowering, work);
   if (entry.form == Form::Bitwise && is_float(work))
     throw bad_input("{} takes integers; typecast a float input first", entry.name);

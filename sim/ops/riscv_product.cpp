@@ -3,7 +3,7 @@
 #include "sim/ops/conform.hpp"
 #include "sim/ops/riscv.hpp"
 #include "sim/ops/riscv_workers.hpp"
-#include "sim/program/conv_shape.hpp"
+#include "sim/ops/window_axis.hpp"
 #include "sim/program/matmul_shape.hpp"
 #include "sim/program/op_meaning.hpp"
 
@@ -79,11 +79,6 @@ Product conv_product(Lowering& lowering) {
   return {&as_spec(lowering, images, rows_of(images.spec.shape, dtype)), filters, shape};
 }
 
-args::ScalarWindow window_of(const ConvAxis& axis) {
-  return {word(axis.size),   word(axis.outputs()), word(axis.taps),
-          word(axis.stride), word(axis.dilation),  word(axis.before)};
-}
-
 args::ScalarProduct plan(const Product& product, DType output, const ChipConfig& chip) {
   const ConvShape& shape = product.shape;
   const std::int64_t side = args::kProductSide, rows = shape.output_pixels() / product.batches;
@@ -107,8 +102,8 @@ args::ScalarProduct plan(const Product& product, DType output, const ChipConfig&
           .block_groups = word(block_groups),
           .blocks_in_group = word(blocks_in_group),
           .column_blocks = word(column_blocks),
-          .y = window_of(shape.y),
-          .x = window_of(shape.x)};
+          .y = window_axis(shape.y),
+          .x = window_axis(shape.x)};
 }
 
 }  // namespace

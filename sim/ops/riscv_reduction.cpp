@@ -1,7 +1,9 @@
 // Reductions and scans in 64 bits, as a logarithmic number of element-wise passes over slices.
 #include <limits>
+#include <utility>
 
 #include "sim/ops/conform.hpp"
+#include "sim/ops/moves.hpp"
 #include "sim/ops/riscv.hpp"
 #include "sim/program/op_meaning.hpp"
 
@@ -27,16 +29,30 @@ class Folder {
   // The second half of `dim` joins the first.
   const DeviceTensor& halve(const DeviceTensor& tensor, std::size_t dim) const {
     const std::int64_t size = tensor.spec.shape[dim], half = ceil_div(size, 2);
-    return combine(part(tensor, dim, 0, half, 0), part(tensor, dim, half, size, size % 2));
+    Shape shape = tensor.spec.shape;
+    shape[dim] = half;
+    const DeviceTensor &first = temporary("first", shape), &second = temporary("second", shape);
+    move_part(tensor, dim, 0, 0, first);
+    move_part(tensor, dim, half, size % 2, second);
+    return run({combiner_}, {&first, &second}, shape);
   }
 
-  // Each value joins the one that lies `distance` before it.
-  const DeviceTensor& carry(const DeviceTensor& tensor, std::size_t dim, std::int64_t distance) const {
-    return combine(tensor, part(tensor, dim, 0, tensor.spec.shape[dim] - distance, distance));
+  // In each round, every value joins the one that lies twice as far before it as in the last.
+  const DeviceTensor& scan(const DeviceTensor& tensor, std::size_t dim) const {
+    const Shape& shape = tensor.spec.shape;
+    if (shape.empty() || shape[dim] == 1) return tensor;
+    const DeviceTensor& shifted = temporary("shifted", shape);
+    const DeviceTensor *result = &tensor, *next = &temporary("even", shape), *spare = &temporary("odd", shape);
+    for (std::int64_t distance = 1; distance < shape[dim]; distance *= 2, std::swap(next, spare)) {
+      move_part(*result, dim, 0, distance, shifted);
+      lowering_.run({combiner_}, {result, &shifted}, *next);
+      result = next;
+    }
+    return *result;
   }
 
   const DeviceTensor& run(const Op& op, const TensorRefs& inputs, const Shape& shape) const {
-    const DeviceTensor& result = lowering_.temporary(op.name, {shape, work_});
+    const DeviceTensor& result = temporary(op.name, shape);
     lowering_.run(op, inputs, result);
     return result;
   }
@@ -51,31 +67,26 @@ class Folder {
  private:
   void combine_with(const char* op, std::int64_t whole_identity, double real_identity) {
     combiner_ = op;
-    identity_ = is_float(work_) ? Attributes::Value(real_identity) : whole_identity;
+    identity_ = is_float(work_) ? Scalar(real_identity) : whole_identity;
   }
 
-  const DeviceTensor& combine(const DeviceTensor& a, const DeviceTensor& b) const {
-    return run({combiner_}, {&a, &b}, a.spec.shape);
+  const DeviceTensor& temporary(const std::string& purpose, const Shape& shape) const {
+    return lowering_.temporary(purpose, {shape, work_});
   }
 
-  // From `begin` to `end` along `dim`, behind `padding` values that change nothing.
-  const DeviceTensor& part(const DeviceTensor& tensor, std::size_t dim, std::int64_t begin, std::int64_t end,
-                           std::int64_t padding) const {
-    Shape shape = tensor.spec.shape, begins(shape.size()), ends = shape, borders(2 * shape.size());
-    begins[dim] = begin;
-    ends[dim] = end;
-    shape[dim] = end - begin;
-    const DeviceTensor& slice =
-        run({.name = "slice", .attributes = {{"begins", begins}, {"ends", ends}}}, {&tensor}, shape);
-    if (padding == 0) return slice;
-    shape[dim] += borders[2 * dim] = padding;
-    return run({.name = "pad", .attributes = {{"padding", borders}, {"value", identity_}}}, {&slice}, shape);
+  // Fills `to` from index `first` of `dim` on, behind `padding` values that change nothing.
+  void move_part(const DeviceTensor& from, std::size_t dim, std::int64_t first, std::int64_t padding,
+                 const DeviceTensor& to) const {
+    Piece piece{&from};
+    for (const std::int64_t size : to.spec.shape) piece.maps.push_back({piece.maps.size(), size});
+    piece.maps[dim] = {.dimension = dim, .count = to.spec.shape[dim] - padding, .before = padding, .first = first};
+    move_pieces(lowering_, {piece}, to, stored_bits(identity_, work_));
   }
 
   Lowering& lowering_;
   DType work_;
   std::string combiner_ = "add";
-  Attributes::Value identity_ = std::int64_t{0};
+  Scalar identity_ = std::int64_t{0};
 };
 
 }  // namespace
@@ -103,11 +114,7 @@ void lower_scan_on_riscv(Lowering& lowering) {
   const Shape& shape = lowering.input(0).spec.shape;
   const std::size_t dim = dim_attribute(lowering.op(), "dim", shape.size(), std::nullopt);
   const Folder folder(lowering);
-  const DeviceTensor* result = &folder.input();
-  for (std::int64_t distance = 1; !shape.empty() && distance < shape[dim]; distance *= 2) {
-    result = &folder.carry(*result, dim, distance);
-  }
-  folder.finish(*result);
+  folder.finish(folder.scan(folder.input(), dim));
 }
 
 }  // namespace tilesim

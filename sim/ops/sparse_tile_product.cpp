@@ -8,16 +8,12 @@
 #include "sim/ops/program_parts.hpp"
 #include "sim/ops/sparse_decode.hpp"
 #include "sim/ops/sparse_product.hpp"
+#include "sim/ops/window_axis.hpp"
 
 namespace tilesim {
 namespace {
 
 using sparse::Feed;
-
-sparse::WindowAxis window_axis(const ConvAxis& axis) {
-  return {word(axis.size),   word(axis.outputs()), word(axis.taps),
-          word(axis.stride), word(axis.dilation),  word(axis.before)};
-}
 
 // A page for each pixel. Every pixel is read once for each window that it is in, so a small image is moved to L1.
 const DeviceTensor& image_pixels(Lowering& lowering, const SparseProduct& product) {

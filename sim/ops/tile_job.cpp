@@ -33,17 +33,11 @@ struct CoreLines {
   args::LineShare share;
 };
 
-CoreLines core_lines(Coord core, std::int64_t first, std::int64_t count, std::int64_t first_column) {
-  return {
-      core,
-      {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(count), static_cast<std::uint32_t>(first_column)}};
-}
-
 std::vector<CoreLines> share_lines(const ChipConfig& chip, const TileJob& job) {
   std::vector<CoreLines> shares;
   if (job.shards == nullptr) {
     for (const auto& [core, first, count] : split_work(chip, job.space.lines(), job.order)) {
-      shares.push_back(core_lines(core, first, count, 0));
+      shares.push_back({core, {word(first), word(count), 0}});
     }
     return shares;
   }
@@ -51,8 +45,9 @@ std::vector<CoreLines> share_lines(const ChipConfig& chip, const TileJob& job) {
   for (std::int64_t shard = 0; shard < layout.banks; ++shard) {
     const std::int64_t first_row = shard / layout.shards_across() * layout.shard_rows;
     const std::int64_t rows = std::min(layout.shard_rows, layout.page_rows - first_row);
-    shares.push_back(core_lines(layout.cores[shard], first_row * layout.shard_columns, rows * layout.shard_columns,
-                                shard % layout.shards_across() * layout.shard_columns));
+    shares.push_back({layout.cores[shard],
+                      {word(first_row * layout.shard_columns), word(rows * layout.shard_columns),
+                       word(shard % layout.shards_across() * layout.shard_columns)}});
   }
   return shares;
 }
@@ -145,7 +140,7 @@ class JobBuilder {
         static_cast<std::uint32_t>(job_.inputs.size()), static_cast<std::uint32_t>(compute_.reads.size()), {}};
     std::ranges::copy(compute_.reads, schedule.pass);
     Arguments arguments = words_of(schedule);
-    arguments.insert(arguments.end(), streams.begin(), streams.end());
+    append(arguments, streams);
     add_kernel("dataflow/read_streams.cpp", KernelType::Reader, std::move(arguments));
   }
 

@@ -22,6 +22,8 @@ TENSORS = {
     "long": tensor([9, 9], "i64"),
     "sparse": tensor([100, 200], density=0.2, encoding=CSR),
     "sparse_long": tensor([9, 9], "i64", density=0.2, encoding=CSR),
+    "pairs": tensor([1000, 2], layout="row_major"),
+    "triples": {"dtype": "bf16", "layout": "row_major"},
     "rows": {"dtype": "bf16", "layout": "row_major"},
     "blocks": {"dtype": "bfp8"},
 }
@@ -42,6 +44,9 @@ STEPS = [
     {"op": "transpose", "inputs": ["a"], "dim0": 0, "dim1": 1},
     {"op": "reshape", "inputs": ["a"], "shape": [400, 50]},
     {"op": "pad", "inputs": ["a"], "padding": [[1, 2], [3, 4]]},
+    {"op": "pad", "inputs": ["tall"], "padding": [[1, 2], [3, 4]]},
+    {"op": "pad", "inputs": ["pairs"], "padding": [[0, 0], [0, 1]], "output": "triples"},
+    {"op": "concat", "inputs": ["a", "tall"]},
     {"op": "embedding", "inputs": ["indices", "a"]},
     {"op": "arange", "start": 0, "end": 100, "output": "counted"},
     {"op": "add", "inputs": ["long", "long"]},

@@ -155,6 +155,69 @@ def test_tensors_whose_tiles_serve_many_blocks(tmp_path, shape, op, keys, with_n
     assert timed.report["cycles"] == result.report["cycles"]
 
 
+def any_large_case(rng):
+    """Large enough for the compute units to move it, and of a shape and an op that they can."""
+    shape = [*rng.choice([1, 2, 3], rng.integers(0, 3)).tolist(), *rng.choice([96, 128, 150, 192, 257], 2).tolist()]
+    draw = rng.choice([pad, reverse, slice_, reshape, to_layout])
+    if draw == slice_:
+        cuts = [slice(int(rng.integers(size // 3 + 1)), size - int(rng.integers(size // 3 + 1))) for size in shape]
+        cuts = [
+            slice(cut.stop - 1, cut.start, -1) if cut.start < cut.stop - 1 and rng.random() < 0.3 else cut
+            for cut in cuts
+        ]
+        keys = {"begins": [c.start for c in cuts], "ends": [c.stop for c in cuts], "step": [c.step or 1 for c in cuts]}
+        return shape, "slice", keys, lambda x: x[tuple(cuts)]
+    if draw == reshape:
+        shape[-2:] = [int(rng.choice([96, 120, 192])), int(rng.choice([64, 192, 384]))]
+        target = [-1, int(rng.choice([32, 96, 128, 768]))]
+        return shape, "reshape", {"shape": target}, lambda x: x.reshape(target)
+    keys, _, with_numpy = draw(rng, shape)
+    return shape, draw.__name__, keys, with_numpy
+
+
+@pytest.mark.parametrize("chip", ["wormhole_n150", "blackhole_p150"])
+def test_the_compute_units_move_values_across_tiles_bit_for_bit(tmp_path, chip):
+    rng = np.random.default_rng(list(chip.encode()))
+    on_compute_units = set()
+    for _ in range(40):
+        shape, op, keys, with_numpy = any_large_case(rng)
+        dtype = rng.choice(["bf16", "bf16", "f32", "i8"])
+        x = any_bits(rng, shape, dtype)
+        tensors = {"x": {"data": x, "dtype": dtype, **any_place(rng)}, "y": {"dtype": dtype, **any_place(rng)}}
+        steps = [{"op": op, "inputs": ["x"], "output": "y", **keys}]
+        result = run(tmp_path, tensors, steps, "--check", "--config", chip, "--set", "compute_grid=3x2", status=None)
+        case = (tmp_path / "program.json").read_text().replace("\n", "").replace(" ", "")
+        if result.steps[0]["status"] == "failed" and "does not fit" in result.steps[0]["message"]:
+            continue
+        assert result.report["status"] == "ok" and not result.report["findings"], (case, result.steps)
+        assert same_bits(result["y"], with_numpy(x)), case
+        if result.steps[0].get("units", {}).get("pack", {}).get("busy"):
+            on_compute_units.add(op)
+    assert on_compute_units == {"pad", "reverse", "slice", "reshape", "to_layout"}
+
+
+@pytest.mark.parametrize("memory", ["dram", "l1"])
+@pytest.mark.parametrize(
+    ("op", "dtype", "keys", "with_numpy"),
+    [
+        ("slice", "f32", {"begins": [0, 0, 1], "step": [1, 1, 2]}, lambda x, _: x[..., 1::2]),
+        ("pad", "i64", {"padding": [0, 0, 0, 0, 2, 1], "value": -7}, lambda x, _: np.insert(x, [0, 0, 5], -7, 2)),
+        ("reverse", "bf16", {"dims": [2]}, lambda x, _: x[..., ::-1]),
+        ("concat", "i8", {"dim": 2}, lambda *parts: np.concatenate(parts, 2)),
+    ],
+)
+def test_short_rows_travel_many_to_a_packet(tmp_path, memory, op, dtype, keys, with_numpy):
+    rng = np.random.default_rng(4)
+    arrays = [any_bits(rng, [3, 2501, width], dtype) for width in (5, 2)]
+    place = {"dtype": dtype, "layout": "row_major", "memory": memory}
+    tensors = {"a": place | {"data": arrays[0]}, "b": place | {"data": arrays[1]}, "y": place}
+    steps = [{"op": op, "inputs": ["a", "b"] if op == "concat" else ["a"], "output": "y", **keys}]
+    result = run(tmp_path, tensors, steps, "--check", "--set", "compute_grid=2x2")
+    assert same_bits(result["y"], with_numpy(*arrays)) and not result.report["findings"]
+    # A read and a write for each row would take each of the eight movers 60 cycles for their issue alone.
+    assert result.report["cycles"] < 3 * 2501 / 8 * (60 + 15 * result["y"].shape[2])
+
+
 def test_concat_of_more_inputs_than_one_launch_takes(tmp_path):
     parts = [np.full([3, 1 + i % 4], i, np.int32) for i in range(150)]
     assert same_bits(run_one(tmp_path, "concat", parts, dtype="i32", dim=1)["y"], np.concatenate(parts, 1))
@@ -182,18 +245,21 @@ def test_a_reshape_that_moves_nothing_costs_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("op", "keys"),
     [
-        ("slice", {"begins": [32, 64], "ends": [1024, 1024]}),
+        ("slice", {"begins": [32, 64], "ends": [2048, 2048]}),
         ("pad", {"padding": [[32, 0], [0, 32]]}),
         ("transpose", {}),
         ("to_layout", {}),
+        ("slice", {"begins": [3, 7], "ends": [2040, 2040]}),
+        ("reverse", {"dims": [0, 1]}),
+        ("reshape", {"shape": [512, 8192]}),
     ],
 )
-def test_aligned_ops_take_about_as_long_as_a_typecast(tmp_path, op, keys):
+def test_ops_that_move_tiles_take_about_as_long_as_a_typecast(tmp_path, op, keys):
     steps = [
         {"op": "typecast", "inputs": ["x"], "output": "cast"},
         {"op": op, "inputs": ["x"], "output": "y", **keys},
     ]
-    tensors = {"x": {"shape": [1024, 1024], "dtype": "bf16"}}
+    tensors = {"x": {"shape": [2048, 2048], "dtype": "bf16"}}
     cast, moved = run(tmp_path, tensors, steps, "--timing-only").steps
     assert moved["cycles"] <= 1.5 * cast["cycles"]
 

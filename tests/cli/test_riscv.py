@@ -121,6 +121,33 @@ def test_integer_matmul_wraps_and_needs_no_data_for_its_cycles(tmp_path, left, r
     assert timed["cycles"] == result.report["cycles"] and timed["steps_run_with_data"] == []
 
 
+def test_f64_matmul_has_the_bits_of_one_multiplication_and_addition_for_each_term(tmp_path):
+    rng = np.random.default_rng(8)
+
+    def operand(lines):
+        """A line for each kind: plain, few bits (ties, cancellation), all ones, far apart, extreme and special."""
+        plain = rng.standard_normal([lines, 70])
+        kinds = [
+            plain,
+            np.round(plain),
+            np.sign(plain) * (1 + rng.integers(0, 4, plain.shape) * 2.0 ** -rng.choice([26, 27, 52], plain.shape)),
+            np.sign(plain) * (2 - rng.integers(1, 3, plain.shape) * 2.0**-52),
+            np.ldexp(plain, rng.integers(-40, 40, plain.shape)),
+            np.ldexp(plain, rng.integers(-560, 510, [lines, 1])),
+            np.where(rng.random(plain.shape) < 0.02, rng.choice([np.inf, np.nan, 5e-324, -0.0], plain.shape), plain),
+        ]
+        return np.stack([kinds[line % len(kinds)][line] for line in range(lines)])
+
+    a, b = operand(70), operand(70).T.copy()
+    expected = np.zeros([70, 70])
+    with np.errstate(all="ignore"):
+        for k in range(70):
+            expected += np.outer(a[:, k], b[k])
+    tensors = {"a": {"data": a, "dtype": "f64"}, "b": {"data": b, "dtype": "f64"}}
+    result = run(tmp_path, tensors, [{"op": "matmul", "inputs": ["a", "b"], "output": "y"}])
+    np.testing.assert_array_equal(result["y"], expected)
+
+
 def test_f64_conv2d_keeps_double_precision(tmp_path):
     rng = np.random.default_rng(4)
     x, w, bias = rng.standard_normal((2, 7, 6, 6)), rng.standard_normal((4, 3, 2, 3)), rng.standard_normal(4)

@@ -17,6 +17,7 @@ struct HaloArgs {
   uint32_t plane_pixel_bytes;
   uint32_t input_pixel_bytes;
   uint32_t shard_pixels;   // zero unless the input is sharded
+  uint32_t page_pixels;    // zero unless its pages hold several pixels, each aligned for DRAM
   uint32_t staging_align;  // not zero: DRAM cannot be read straight into a plane, as its alignment is this coarse
   uint32_t staging_slot;
 };

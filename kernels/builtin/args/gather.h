@@ -47,12 +47,19 @@ struct GatherArgs {
 };
 
 // Index i of the output takes step number (i - before) % period of the source, if i - before < count.
-struct Axis {
+struct AxisMap {
   uint32_t before, count, period;
   int32_t stride;  // in rows, or for the last axis in columns
+
+  constexpr bool covers(uint32_t index) const { return index - before < count; }
+  constexpr uint32_t step_of(uint32_t index) const {
+    index -= before;
+    return index < period ? index : index % period;
+  }
+  constexpr uint32_t offset_of(uint32_t index) const { return step_of(index) * stride; }
 };
 
-// Followed by the output's `rank` sizes, then for each source a MappedSource and its `rank` Axis structs.
+// Followed by the output's `rank` sizes, then for each source a MappedSource and its `rank` AxisMap structs.
 struct MappedArgs {
   uint32_t rank;  // at least 2
   uint32_t sources;

@@ -4,6 +4,8 @@
 
 #include <stdint.h>
 
+#include "window_axis.h"
+
 namespace tilesim::args {
 
 // Each worker's own arguments.
@@ -62,10 +64,6 @@ struct ScalarMap {
   uint32_t rank;
 };
 
-struct ScalarWindow {
-  uint32_t size, outputs, taps, stride, dilation, before;
-};
-
 // A product's unit is a block of its output, and each step of it takes this many terms of each sum at most.
 inline constexpr uint32_t kProductSide = 32;
 inline constexpr uint32_t kProductTerms = 32;
@@ -81,7 +79,7 @@ struct ScalarProduct {
   uint32_t groups, group_channels, group_filters;
   // A block of columns is either whole groups, or part of one.
   uint32_t block_groups, blocks_in_group, column_blocks;
-  ScalarWindow y, x;
+  WindowAxis y, x;
 };
 
 }  // namespace tilesim::args

@@ -5,9 +5,11 @@
 #pragma once
 
 #include "block_product.h"
+#include "window_axis.h"
 
 namespace tilesim::sparse {
 
+using args::WindowAxis;
 using block_product::Buffer;
 inline constexpr Buffer kSparseTiles = block_product::kLeft;
 inline constexpr Buffer kDenseTiles = block_product::kRight;
@@ -51,10 +53,6 @@ struct TileProduct {
 struct BandShare {
   uint32_t first_band, bands;  // counted through the result's matrices
   uint32_t first_line, lines;  // along the extent
-};
-
-struct WindowAxis {
-  uint32_t size, outputs, taps, stride, dilation, before;
 };
 
 // The image's pages are its pixels.

@@ -21,6 +21,12 @@ constexpr uint32_t tiled_column_offset(uint32_t column) {
   return column / kSide * abi::kTileValues + (column & kFace) * kFace + column % kFace;
 }
 
+// What follows a tile's last real value need not travel.
+constexpr uint32_t used_tile_bytes(uint32_t value_bytes, uint32_t rows, uint32_t columns) {
+  if (rows >= kSide && columns >= kSide) return abi::kTileValues * value_bytes;
+  return (abi::tile_index(smaller(rows, kSide) - 1, (columns > kFace ? kSide : kFace) - 1) + 1) * value_bytes;
+}
+
 // How many columns from `column` on, in steps of `step`, lie in its group of `width`.
 constexpr uint32_t left_in_group(uint32_t column, int32_t step, uint32_t width) {
   if (step == 0) return UINT32_MAX;

@@ -6,7 +6,7 @@
 #include "api/dataflow/dataflow_api.h"
 #include "args/gather.h"
 #include "common/any_tensor.h"
-#include "common/element_runs.h"
+#include "common/l1_block.h"
 
 namespace tilesim::builtin {
 
@@ -20,7 +20,7 @@ const Struct& common_struct(uint32_t first_word) {
 
 // The struct that follows GatherArgs.
 template <class Struct>
-const Struct& own_arguments() {
+const Struct& further_arguments() {
   return common_struct<Struct>(sizeof(args::GatherArgs) / 4);
 }
 
@@ -28,30 +28,24 @@ inline AnyTensor pages_at(uint32_t first_word) { return AnyTensor(get_common_arg
 
 constexpr uint32_t aligned_up(uint32_t bytes) { return (bytes + args::kGatherAlignment - 1) & -args::kGatherAlignment; }
 
-// What follows a tile's last real value need not travel. A block float, which has no bytes of its own, goes whole.
+// A block float, which has no bytes of its own, goes whole.
 inline uint32_t used_tile_bytes(const args::GatherArgs& gather, uint32_t rows, uint32_t columns) {
-  if (gather.value_bytes == 0 || (rows >= kSide && columns >= kSide)) return gather.tile_bytes;
-  return (abi::tile_index(smaller(rows, kSide) - 1, (columns > kFace ? kSide : kFace) - 1) + 1) * gather.value_bytes;
+  return gather.value_bytes == 0 ? gather.tile_bytes : used_tile_bytes(gather.value_bytes, rows, columns);
 }
 
-class OutputBlocks {
+// The block at hand.
+class OutputBlocks : public L1Block {
  public:
-  const args::GatherArgs gather = common_struct<args::GatherArgs>(0);
-  const uint32_t buffer = aligned_up(get_write_ptr(0) + get_arg_val<uint32_t>(2) * gather.buffer_bytes);
-  const uint32_t scratch = buffer + gather.output_bytes + gather.slots * gather.slot_bytes;
-  // The block at hand.
-  uint32_t first_row = 0, rows = 0, first_column = 0, columns = 0;
-
-  uint32_t row_addresses[kSide];
-
-  OutputBlocks() {
-    const uint32_t size = gather.value_bytes, pitch = aligned_up(gather.output.block_width * size);
-    for (uint32_t row = 0; row < kSide; ++row) {
-      row_addresses[row] = buffer + (gather.output.tiled ? tiled_row_offset(row) * size : row * pitch);
-    }
+  explicit OutputBlocks(const args::GatherArgs& given = common_struct<args::GatherArgs>(0))
+      : L1Block(given.output.tiled, given.value_bytes, aligned_up(given.output.block_width * given.value_bytes)),
+        gather(given) {
+    place_at(aligned_up(get_write_ptr(0) + get_arg_val<uint32_t>(2) * gather.buffer_bytes));
   }
 
-  void copy(const RowPair* first, const Run& run) const { copy_run_(first, run, gather.output.tiled); }
+  const args::GatherArgs gather;
+  uint32_t first_row = 0, first_column = 0;
+
+  uint32_t scratch() const { return buffer + gather.output_bytes + gather.slots * gather.slot_bytes; }
 
   // Calls `build` for each block of this mover's share.
   template <class Build>
@@ -65,7 +59,7 @@ class OutputBlocks {
         select(order.along_chunks ? other : index, order.along_chunks ? index : other);
         noc_async_writes_flushed(kWriteNoc);
         build();
-        gather.output.tiled ? write_tiles() : write_rows();
+        tiled ? write_tiles() : write_rows();
       }
       if (++stride < strides) continue;
       stride = 0;
@@ -106,7 +100,6 @@ class OutputBlocks {
 
   const AnyTensor pages_ = pages_at(gather.output.pages_at);
   const uint32_t bands_in_matrix_ = (gather.output.matrix_rows + kSide - 1) / kSide;
-  const CopyRun copy_run_ = copier_for(gather.value_bytes);
   uint32_t band_ = 0;
 };
 

@@ -1,6 +1,7 @@
 // Folds a window's taps in Dst, and divides for an average.
 #include "args/pool.h"
 
+#include "common/argument_structs.h"
 #include "tilesim/extensions.h"
 
 using namespace tilesim::args;
@@ -35,7 +36,7 @@ void divide(uint32_t divisor) {
 }  // namespace
 
 void kernel_main() {
-  const auto& pool = *reinterpret_cast<const PoolArgs*>(get_common_arg_addr(0));
+  const auto& pool = common_arguments<PoolArgs>();
   init_sfpu(kPoolTaps, kPoolOutput);
   for (uint32_t left = get_arg_val<uint32_t>(1); left > 0; --left) {
     tile_regs_acquire();

@@ -1,12 +1,13 @@
 // Transposes each tile.
 #include "args/transpose.h"
 
+#include "common/argument_structs.h"
 #include "tilesim/extensions.h"
 
 using namespace tilesim::args;
 
 void kernel_main() {
-  const uint32_t most = reinterpret_cast<const TransposeArgs*>(get_common_arg_addr(0))->batch;
+  const uint32_t most = common_arguments<TransposeArgs>().batch;
   compute_kernel_hw_startup(kTransposeInput, kTransposeOutput);
   transpose_init(kTransposeInput);
   for (uint32_t left = get_arg_val<uint32_t>(1); left > 0;) {

@@ -52,13 +52,35 @@ class Halo {
  private:
   FORCE_INLINE void copy(const Piece& piece, const CopyRun run, uint32_t plane) {
     if (args_.shard_pixels != 0) return copy_from_shards(piece, run, plane + run.offset);
+    if (args_.page_pixels != 0 && piece.bytes == args_.input_pixel_bytes && piece.bytes == args_.plane_pixel_bytes) {
+      return copy_from_pages(run, plane + run.offset);
+    }
     if (args_.staging_align != 0) return copy_staged(piece, run, plane + run.offset);
     read_pixels(piece, run.first_pixel, run.pixels, plane + run.offset, args_.plane_pixel_bytes);
   }
 
   FORCE_INLINE void read_pixels(const Piece& piece, uint32_t pixel, uint32_t pixels, uint32_t address, uint32_t step) {
-    for (const uint32_t end = pixel + pixels; pixel < end; ++pixel, address += step) {
+    const uint32_t end = pixel + pixels, page_pixels = args_.page_pixels;
+    for (; pixel < end && page_pixels == 0; ++pixel, address += step) {
       noc_async_read(input_.get_noc_addr(pixel, piece.page_offset), address, piece.bytes);
+    }
+    for (; pixel < end; ++pixel, address += step) {
+      noc_async_read(place_in_page(pixel) + piece.page_offset, address, piece.bytes);
+    }
+  }
+
+  FORCE_INLINE uint64_t place_in_page(uint32_t pixel) const {
+    const uint32_t page = pixel / args_.page_pixels;
+    return input_.get_noc_addr(page, (pixel - page * args_.page_pixels) * args_.input_pixel_bytes);
+  }
+
+  // Whole pixels.
+  void copy_from_pages(const CopyRun& run, uint32_t address) {
+    for (uint32_t pixel = run.first_pixel, end = pixel + run.pixels; pixel < end;) {
+      const uint32_t pixels = clipped(pixel, args_.page_pixels - pixel % args_.page_pixels, end);
+      noc_async_read(place_in_page(pixel), address, pixels * args_.input_pixel_bytes);
+      pixel += pixels;
+      address += pixels * args_.input_pixel_bytes;
     }
   }
 

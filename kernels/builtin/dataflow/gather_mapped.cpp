@@ -4,7 +4,7 @@
 #include "common/gatherer.h"
 
 using namespace tilesim::builtin;
-using tilesim::args::Axis;
+using tilesim::args::AxisMap;
 using tilesim::args::MappedArgs;
 using tilesim::args::MappedSource;
 
@@ -12,20 +12,11 @@ namespace {
 
 constexpr uint32_t kMostAxes = 16;
 
-// The part of a range of output indices that an axis covers, counted from the range's start.
-struct Overlap {
-  uint32_t begin, end;
-
-  Overlap(const Axis& axis, uint32_t first, uint32_t count)
-      : begin(smaller(larger(axis.before, first) - first, count)),
-        end(smaller(larger(axis.before + axis.count, first) - first, count)) {}
-};
-
 // Calls `visit(place in the range, span of the source)` for each repetition in the overlap.
 template <class Visitor>
-void for_each_period(const Axis& axis, uint32_t first, const Overlap& overlap, uint32_t origin, const Visitor& visit) {
-  uint32_t index = first + overlap.begin - axis.before;
-  if (index >= axis.period) index %= axis.period;
+void for_each_period(const AxisMap& axis, uint32_t first, const Overlap& overlap, uint32_t origin,
+                     const Visitor& visit) {
+  uint32_t index = axis.step_of(first + overlap.begin);
   for (uint32_t at = overlap.begin; at < overlap.end; index = 0) {
     const uint32_t count = smaller(overlap.end - at, axis.period - index);
     visit(at, Span{origin + index * axis.stride, axis.stride, count});
@@ -41,10 +32,10 @@ class MappedGather {
 
  private:
   const MappedSource& source(uint32_t index) const {
-    const uint32_t words = (sizeof(MappedSource) + map_.rank * sizeof(Axis)) / 4;
+    const uint32_t words = (sizeof(MappedSource) + map_.rank * sizeof(AxisMap)) / 4;
     return *reinterpret_cast<const MappedSource*>(sizes_ + map_.rank + index * words);
   }
-  static const Axis* axes_of(const MappedSource& source) { return reinterpret_cast<const Axis*>(&source + 1); }
+  static const AxisMap* axes_of(const MappedSource& source) { return reinterpret_cast<const AxisMap*>(&source + 1); }
 
   // The buffer keeps its values from block to block.
   void fill_block() {
@@ -89,42 +80,34 @@ class MappedGather {
 
   void gather_from(const MappedSource& from, uint32_t to_row) {
     const uint32_t row_axis = map_.rank - 2, height = extent_[row_axis];
-    const Axis* axes = axes_of(from);
+    const AxisMap* axes = axes_of(from);
     uint32_t origin = from.first_row;
     for (uint32_t axis = 0; axis < row_axis; ++axis) {
-      const uint32_t index = index_[axis] - axes[axis].before, period = axes[axis].period;
-      if (index >= axes[axis].count) return filler_.fill(to_row, height, 0, block_.columns);
-      origin += (index < period ? index : index % period) * axes[axis].stride;
+      const AxisMap map = axes[axis];
+      if (!map.covers(index_[axis])) return filler_.fill(to_row, height, 0, block_.columns);
+      origin += map.offset_of(index_[axis]);
     }
-    const Axis down = axes[row_axis], across = axes[row_axis + 1];
+    const AxisMap down = axes[row_axis], across = axes[row_axis + 1];
     const Overlap rows(down, index_[row_axis], height), columns(across, block_.first_column, block_.columns);
     gatherer_.select(from.table);
     for_each_period(across, block_.first_column, columns, from.first_column, [&](uint32_t column, const Span& wide) {
       for_each_period(down, index_[row_axis], rows, origin,
                       [&](uint32_t row, const Span& tall) { gatherer_.copy(to_row + row, column, tall, wide); });
     });
-    if (map_.fills) fill_around(to_row, height, rows, columns);
-  }
-
-  void fill_around(uint32_t to_row, uint32_t height, const Overlap& rows, const Overlap& columns) {
-    const uint32_t inner = rows.end - rows.begin;
-    if (inner == height && columns.end - columns.begin == block_.columns) return;
+    if (!map_.fills || (rows.size() == height && columns.size() == block_.columns)) return;
     // Whole tiles must have arrived before their padding is overwritten.
     gatherer_.finish();
-    filler_.fill(to_row, rows.begin, 0, block_.columns);
-    filler_.fill(to_row + rows.begin, inner, 0, columns.begin);
-    filler_.fill(to_row + rows.begin, inner, columns.end, block_.columns - columns.end);
-    filler_.fill(to_row + rows.end, height - rows.end, 0, block_.columns);
+    filler_.fill_around(to_row, height, rows, columns);
   }
 
-  const MappedArgs map_ = own_arguments<MappedArgs>();
-  const uint32_t* const sizes_ = reinterpret_cast<const uint32_t*>(&own_arguments<MappedArgs>() + 1);
+  const MappedArgs map_ = further_arguments<MappedArgs>();
+  const uint32_t* const sizes_ = reinterpret_cast<const uint32_t*>(&further_arguments<MappedArgs>() + 1);
   uint32_t filled_rows_ = 0, filled_columns_ = 0;
   // The box of output indices at hand, within one matrix.
   uint32_t index_[kMostAxes], extent_[kMostAxes];
   OutputBlocks block_;
   Gatherer gatherer_{block_};
-  Filler filler_{block_, uint64_t{map_.fill_high} << 32 | map_.fill_low};
+  Filler filler_{block_, block_.scratch(), uint64_t{map_.fill_high} << 32 | map_.fill_low, kReadNoc};
 };
 
 }  // namespace

@@ -97,7 +97,7 @@ void gather_row_by_row(const OutputBlocks& block, Gatherer& gatherer, const Tabl
 }  // namespace
 
 void kernel_main() {
-  const Table source = own_arguments<tilesim::args::ReshapedArgs>().source;
+  const Table source = further_arguments<tilesim::args::ReshapedArgs>().source;
   OutputBlocks block;
   const uint32_t width = block.gather.output.columns;
   uint32_t parts = source.columns % width == 0 ? source.columns / width : 1;

@@ -4,7 +4,7 @@
 using namespace tilesim::builtin;
 
 void kernel_main() {
-  const auto iota = own_arguments<tilesim::args::IotaArgs>();
+  const auto iota = further_arguments<tilesim::args::IotaArgs>();
   const uint64_t start = uint64_t{iota.start_high} << 32 | iota.start_low;
   const uint64_t step = uint64_t{iota.step_high} << 32 | iota.step_low;
   OutputBlocks block;
@@ -12,7 +12,7 @@ void kernel_main() {
     block.for_each([&] {
       auto value = static_cast<T>(start + step * block.first_column);
       for (uint32_t column = 0; column < block.columns; ++column, value += step) {
-        reinterpret_cast<T*>(block.buffer)[block.gather.output.tiled ? tiled_column_offset(column) : column] = value;
+        reinterpret_cast<T*>(block.buffer)[block.tiled ? tiled_column_offset(column) : column] = value;
       }
     });
   });

@@ -2,6 +2,7 @@
 #include "api/dataflow/dataflow_api.h"
 #include "args/pool.h"
 #include "common/any_tensor.h"
+#include "common/argument_structs.h"
 
 using namespace tilesim::args;
 
@@ -69,7 +70,7 @@ void push_taps(const PoolArgs& pool, const PoolTile& tile, const Corner* corners
 }  // namespace
 
 void kernel_main() {
-  const PoolArgs pool = *reinterpret_cast<const PoolArgs*>(get_common_arg_addr(0));
+  const PoolArgs pool = common_arguments<PoolArgs>();
   const AnyTensor image(get_common_arg_addr(sizeof(PoolArgs) / 4));
   auto* neutral = reinterpret_cast<uint32_t*>(get_write_ptr(kPoolNeutral));
   for (uint32_t i = 0; i < pool.tile_channels * pool.value_bytes / 4; ++i) neutral[i] = pool.neutral_word;

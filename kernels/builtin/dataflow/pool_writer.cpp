@@ -2,11 +2,12 @@
 #include "api/dataflow/dataflow_api.h"
 #include "args/pool.h"
 #include "common/any_tensor.h"
+#include "common/argument_structs.h"
 
 using namespace tilesim::args;
 
 void kernel_main() {
-  const PoolArgs pool = *reinterpret_cast<const PoolArgs*>(get_common_arg_addr(0));
+  const PoolArgs pool = common_arguments<PoolArgs>();
   const AnyTensor output(get_common_arg_addr(sizeof(PoolArgs) / 4));
   const uint32_t first = get_arg_val<uint32_t>(0), end = first + get_arg_val<uint32_t>(1);
   for (uint32_t index = first; index < end; ++index) {

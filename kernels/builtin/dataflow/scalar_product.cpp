@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "common/any_tensor.h"
+#include "common/double_sum.h"
 #include "common/scalar_worker.h"
 #include "kernels/abi/formats.h"
 
@@ -53,10 +54,25 @@ void add_to_column(uint32_t images, uint32_t filters, uint32_t sums, uint32_t ro
     add_products<In, Sum, 1>(images + offset, filters, sums + offset, terms);
 }
 
+void add_doubles_to_column(uint32_t images, uint32_t filters, uint32_t sums, uint32_t rows, uint32_t terms) {
+  for (uint32_t row = 0; row < rows; ++row) {
+    const double *value = &in_row<double>(images, row), *const end = value + terms;
+    uint32_t weight = filters;
+    double total = in_row<double>(sums, row);
+    if (DoubleSum::takes(total)) {
+      DoubleSum sum(total);
+      for (; value != end && sum.add_product(*value, *at<double>(weight)); weight += kProductRowBytes) ++value;
+      total = sum.value();
+    }
+    for (; value != end; weight += kProductRowBytes) total += *value++ * *at<double>(weight);
+    in_row<double>(sums, row) = total;
+  }
+}
+
 auto choose_adder(DType dtype) {
   switch (dtype) {
     case DType::F64:
-      return add_to_column<double, double>;
+      return add_doubles_to_column;
     case DType::I64:
       return add_to_column<uint64_t, uint64_t>;
     case DType::I8:
@@ -131,7 +147,7 @@ class Multiplier {
   }
 
   uint32_t read_images(const Block& block, uint32_t tap, uint32_t channel, uint32_t channels) const {
-    const ScalarWindow &y = product_.y, &x = product_.x;
+    const WindowAxis &y = product_.y, &x = product_.x;
     const uint32_t offset = channel * product_.input_bytes, bytes = channels * product_.input_bytes;
     // Above or left of the image, these wrap round to large numbers.
     const uint32_t top = tap / x.taps * y.dilation - y.before, left = tap % x.taps * x.dilation - x.before;

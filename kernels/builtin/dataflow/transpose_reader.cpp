@@ -2,11 +2,12 @@
 #include "api/dataflow/dataflow_api.h"
 #include "args/transpose.h"
 #include "common/any_tensor.h"
+#include "common/argument_structs.h"
 
 using namespace tilesim::args;
 
 void kernel_main() {
-  const auto [down, across, most, on_writer] = *reinterpret_cast<const TransposeArgs*>(get_common_arg_addr(0));
+  const auto [down, across, most, on_writer] = common_arguments<TransposeArgs>();
   const AnyTensor source(get_common_arg_addr(sizeof(TransposeArgs) / 4));
   const uint32_t first = get_arg_val<uint32_t>(0);
   uint32_t column = first % across, row = first / across % down, matrix_start = first - row * across - column;

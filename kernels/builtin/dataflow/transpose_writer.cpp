@@ -2,6 +2,7 @@
 #include "api/dataflow/dataflow_api.h"
 #include "args/transpose.h"
 #include "common/any_tensor.h"
+#include "common/argument_structs.h"
 
 using namespace tilesim::args;
 using tilesim::abi::kFaceSide;
@@ -22,7 +23,7 @@ void transpose_wide_tile(const uint64_t* from, uint64_t* to) {
 }  // namespace
 
 void kernel_main() {
-  const auto [down, across, most, on_writer] = *reinterpret_cast<const TransposeArgs*>(get_common_arg_addr(0));
+  const auto [down, across, most, on_writer] = common_arguments<TransposeArgs>();
   const AnyTensor output(get_common_arg_addr(sizeof(TransposeArgs) / 4));
   const uint32_t buffer = on_writer ? kTransposeInput : kTransposeOutput;
   uint32_t page = get_arg_val<uint32_t>(0);

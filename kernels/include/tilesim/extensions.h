@@ -39,6 +39,13 @@ TILESIM_API void reduce_op_tile(tilesim::abi::ReduceOp op, tilesim::abi::ReduceD
   tilesim::reduction(op, dim, cb, scaler_cb, tile, scaler_tile, dst);
 }
 
+// After tilize_init: one tile into Dst. Its first row lies `first` rows of 32 values past the read pointer, and the
+// others follow every `pitch` such rows.
+TILESIM_API void tilize_tile(uint32_t cb, uint32_t first, uint32_t pitch, uint32_t dst) {
+  tilesim::on_unpack<tilesim::Trap::UnpackTilize>(cb, 0, first, pitch);
+  tilesim::on_math<tilesim::Trap::MathCopy>(dst, tilesim::abi::Broadcast::None);
+}
+
 // After pack_untilize_dest_init: see tilesim::pack_rows.
 using tilesim::pack_rows;
 // After pack_untilize_init: see tilesim::untilize_row.
