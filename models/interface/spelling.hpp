@@ -11,6 +11,9 @@ namespace tilesim {
 std::string lower_case(std::string text);
 std::string upper_case(std::string text);
 
+// Whether C++ could use it as a name.
+bool is_identifier(std::string_view name);
+
 // The letters to add, drop, change or swap with a neighbour.
 std::size_t edit_distance(std::string_view from, std::string_view to);
 

@@ -1,7 +1,9 @@
 // tilesim compile
 #include <CLI/CLI.hpp>
 
+#include "kernels/abi/accessor.h"
 #include "models/interface/outcome.hpp"
+#include "models/interface/spelling.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
 #include "sim/runtime/host_limits.hpp"
@@ -14,7 +16,7 @@ struct CompileOptions {
   KernelSpec spec;
   ChipOptions chip;
   std::string type;
-  std::vector<std::string> arguments, named_arguments, defines;
+  std::vector<std::string> arguments, named_arguments, defines, bindings;
 };
 
 std::uint32_t word_in(const std::string& text, const char* option) {
@@ -23,6 +25,26 @@ std::uint32_t word_in(const std::string& text, const char* option) {
     throw bad_input("{}: '{}' is not a 32-bit whole number", option, text);
   }
   return static_cast<std::uint32_t>(value);
+}
+
+// Nothing runs, so any buffer, semaphore and tensor will do.
+void bind(const std::string& text, KernelBindings& bindings, KernelRequest& request) {
+  const std::size_t colons = std::min(text.size(), text.find("::"));
+  const std::string space = text.substr(0, colons), name = text.substr(std::min(text.size(), colons + 2));
+  if (is_identifier(name) && space == "args") {
+    bindings.runtime_args.push_back(name);
+  } else if (is_identifier(name) && space == "dfb") {
+    bindings.buffers.emplace(name, bindings.buffers.size() % abi::kCircularBuffers);
+  } else if (is_identifier(name) && space == "sem") {
+    bindings.semaphores.emplace(name, bindings.semaphores.size() % abi::kSemaphores);
+  } else if (is_identifier(name) && space == "tensor") {
+    bindings.tensors[name] = name;
+    request.bound_tensors[name] = request.compile_time_args.size();
+    request.compile_time_args.insert(request.compile_time_args.end(),
+                                     {abi::kAccessorInDram, abi::tile_bytes(DataFormat::Float16_b)});
+  } else {
+    throw bad_input("--bind: '{}' is not args::NAME, dfb::NAME, sem::NAME or tensor::NAME", text);
+  }
 }
 
 KernelRequest make_request(CompileOptions& options) {
@@ -41,6 +63,7 @@ KernelRequest make_request(CompileOptions& options) {
     const auto [name, value] = split_assignment(argument, "--named");
     request.named_compile_time_args[name] = word_in(value, "--named");
   }
+  for (const std::string& binding : options.bindings) bind(binding, spec.bindings, request);
   for (std::uint32_t cb = 0; cb < abi::kCircularBuffers; ++cb) request.cb_formats[cb] = DataFormat::Float16_b;
   return request;
 }
@@ -73,6 +96,8 @@ void add_compile_command(CLI::App& app) {
   add_repeatable(parser, "--args", options->arguments, "1,2,3", "Compile-time arguments");
   parser.get_option("--args")->delimiter(',');
   add_repeatable(parser, "--named", options->named_arguments, "NAME=VALUE", "A named compile-time argument");
+  add_repeatable(parser, "--bind", options->bindings, "dfb::in,args::n", "Names that a Metal 2.0 kernel uses");
+  parser.get_option("--bind")->delimiter(',');
   add_repeatable(parser, "-D", options->defines, "NAME=VALUE", "Define a macro");
   add_repeatable(parser, "-I", options->spec.include_paths, "DIR", "Look for headers there");
   options->chip.add_to(parser);

@@ -34,6 +34,7 @@ void rename_tensors(KernelProgram& program, const Change& renamed) {
     rename_all(kernel.compile_time_args);
     rename_all(kernel.common_runtime_args);
     for (auto& [name, argument] : kernel.named_compile_time_args) rename(argument.tensor);
+    for (auto& [name, tensor] : kernel.bindings.tensors) rename(tensor);
     for (auto& [core, arguments] : kernel.runtime_args) rename_all(arguments);
   }
   for (CbSpec& cb : program.cbs) rename(cb.buffer);

@@ -144,6 +144,11 @@ class DescriptorWriter {
     entry_unless_empty("defines", kernel.defines);
     entry_unless_empty("compile_time_args", kernel.compile_time_args);
     entry_unless_empty("named_compile_time_args", kernel.named_compile_time_args);
+    entry_unless_empty("dfb_bindings", kernel.bindings.buffers);
+    entry_unless_empty("semaphore_bindings", kernel.bindings.semaphores);
+    entry_unless_empty("tensor_bindings", kernel.bindings.tensors);
+    entry_unless_empty("runtime_arg_names", kernel.bindings.runtime_args);
+    entry_unless_empty("common_runtime_arg_names", kernel.bindings.common_runtime_args);
     entry_unless_empty("common_runtime_args", kernel.common_runtime_args);
     if (!kernel.runtime_args.empty()) write_runtime_args(kernel);
     out_ << EndMap;
@@ -177,6 +182,7 @@ class DescriptorWriter {
   void write(const KernelProgram& program) {
     out_ << BeginMap;
     entry("name", program.name);
+    if (!program.check) entry("check", false);
     block_list("kernels", program.kernels);
     block_list("cbs", program.cbs);
     block_list("semaphores", program.semaphores);

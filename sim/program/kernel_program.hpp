@@ -39,6 +39,15 @@ using Arguments = std::vector<Argument>;
 
 enum class KernelType { Reader, Writer, Compute };
 
+// The names by which a Metal 2.0 kernel knows its arguments, buffers, semaphores and tensors.
+struct KernelBindings {
+  std::vector<std::string> runtime_args, common_runtime_args;  // of the first words
+  std::map<std::string, std::uint32_t> buffers, semaphores;
+  std::map<std::string, std::string> tensors;
+
+  bool operator==(const KernelBindings&) const = default;
+};
+
 struct KernelSpec {
   // A user's file, or with `builtin` a path under kernels/builtin, such as "dataflow/read_stream.cpp".
   std::string source;
@@ -52,11 +61,12 @@ struct KernelSpec {
   bool dynamic_noc = false;
   ComputeConfig compute;
 
-  // Built-in kernels are compiled ahead of time, so they take none of these four.
+  // Built-in kernels are compiled ahead of time, so they take none of these five.
   Arguments compile_time_args;
   std::map<std::string, Argument> named_compile_time_args;
   std::map<std::string, std::string> defines;
   std::vector<std::string> include_paths;
+  KernelBindings bindings;
 
   std::map<Coord, Arguments> runtime_args;
   Arguments common_runtime_args;
@@ -96,6 +106,8 @@ struct KernelProgram {
   std::vector<SemaphoreSpec> semaphores;
   // A built-in program whose cycles depend on tensor values, so that it runs with data even under --timing-only.
   bool branches_on_data = false;
+  // Off where the kernel rules do not apply, as in a replay with made-up addresses.
+  bool check = true;
 };
 
 }  // namespace tilesim

@@ -3,7 +3,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
+#include "models/interface/spelling.hpp"
 #include "sim/readers/descriptor_fields.hpp"
 
 namespace tilesim {
@@ -116,9 +118,40 @@ void read_runtime_args(const Field* field, KernelSpec& kernel) {
   }
 }
 
+const std::string& checked_identifier(const Field& field, const std::string& name) {
+  if (!is_identifier(name)) throw field.error("'{}' cannot be a name in a kernel; use letters, digits and _", name);
+  return name;
+}
+
+// After the arguments.
+void read_bindings(const Field& field, KernelSpec& kernel) {
+  KernelBindings& bindings = kernel.bindings;
+  for (const Field& pair : read_pairs(field.find("dfb_bindings")))
+    bindings.buffers[checked_identifier(pair, pair.key())] = pair.integer(0, abi::kCircularBuffers - 1);
+  for (const Field& pair : read_pairs(field.find("semaphore_bindings")))
+    bindings.semaphores[checked_identifier(pair, pair.key())] = pair.integer(0, abi::kSemaphores - 1);
+  for (const Field& pair : read_pairs(field.find("tensor_bindings")))
+    bindings.tensors[checked_identifier(pair, pair.key())] = pair.text();
+  std::set<std::string> taken;
+  for (const auto& [key, names] : {std::pair{"runtime_arg_names", &bindings.runtime_args},
+                                   std::pair{"common_runtime_arg_names", &bindings.common_runtime_args}}) {
+    for (const Field& item : items_of(field.find(key))) {
+      const std::string& name = names->emplace_back(checked_identifier(item, item.text()));
+      if (!taken.insert(name).second || kernel.named_compile_time_args.contains(name))
+        throw item.error("two arguments are named '{}'; rename one", name);
+    }
+  }
+  if (bindings.common_runtime_args.size() > kernel.common_runtime_args.size()) {
+    throw field.at("common_runtime_arg_names")
+        .error("'{}' has no value; add one to common_runtime_args",
+               bindings.common_runtime_args[kernel.common_runtime_args.size()]);
+  }
+}
+
 KernelSpec read_kernel(const Field& field) {
   field.allow_only({"kernel_source", "config", "core_ranges", "compile_time_args", "named_compile_time_args", "defines",
-                    "include_paths", "runtime_args", "common_runtime_args"});
+                    "include_paths", "runtime_args", "common_runtime_args", "runtime_arg_names",
+                    "common_runtime_arg_names", "dfb_bindings", "semaphore_bindings", "tensor_bindings"});
   KernelSpec kernel{.source = read_path(field.at("kernel_source")),
                     .cores = read_core_ranges(field.at("core_ranges")),
                     .where = field.where()};
@@ -131,6 +164,7 @@ KernelSpec read_kernel(const Field& field) {
   for (const Field& pair : read_pairs(field.find("defines")))
     kernel.defines[pair.key()] = pair.kind() == Field::Kind::Null ? "" : pair.text();
   for (const Field& path : items_of(field.find("include_paths"))) kernel.include_paths.push_back(read_path(path));
+  read_bindings(field, kernel);
   return kernel;
 }
 
@@ -173,8 +207,9 @@ SemaphoreSpec read_semaphore(const Field& field, std::size_t position) {
 }  // namespace
 
 KernelProgram read_kernel_step(const Field& step) {
-  step.allow_only({"name", "kernels", "cbs", "semaphores"});
+  step.allow_only({"name", "kernels", "cbs", "semaphores", "check"});
   KernelProgram program{step.find("name") ? step.at("name").text() : "kernels"};
+  if (const Field* check = step.find("check")) program.check = check->flag();
   for (const Field& kernel : step.at("kernels").items()) program.kernels.push_back(read_kernel(kernel));
   if (program.kernels.empty()) throw step.at("kernels").mismatch("a list of at least one kernel");
   for (const Field& cb : items_of(step.find("cbs"))) program.cbs.push_back(read_cb(cb));

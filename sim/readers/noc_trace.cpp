@@ -152,7 +152,7 @@ Program read_noc_trace(const std::string& path, const ChipConfig& chip) {
   TensorDeclaration tensor = events_tensor(scripts, cores);
   tensor.where = {path};
 
-  KernelProgram kernels{.name = "noc_trace", .branches_on_data = true};
+  KernelProgram kernels{.name = "noc_trace", .branches_on_data = true, .check = false};
   for (const Processor processor : {Processor::Riscv0, Processor::Riscv1}) {
     KernelSpec kernel = replay_kernel(scripts, processor);
     if (!kernel.cores.empty()) kernels.kernels.push_back(std::move(kernel));

@@ -178,6 +178,18 @@ class Binder {
     }
   }
 
+  // As in Metalium, the addresses come between the named common arguments and the others.
+  void bind_tensors(KernelRequest& request, Words& common_arguments) const {
+    const KernelBindings& bindings = request.spec->bindings;
+    auto place = common_arguments.begin() + std::ssize(bindings.common_runtime_args);
+    for (const auto& [name, tensor_name] : bindings.tensors) {
+      const DeviceTensor& tensor = memory_.find(tensor_name);
+      place = common_arguments.insert(place, tensor.address) + 1;
+      request.bound_tensors[name] = request.compile_time_args.size();
+      std::ranges::copy(accessor_args(tensor, chip_), std::back_inserter(request.compile_time_args));
+    }
+  }
+
   KernelRequest add_kernel(const KernelSpec& kernel) {
     const std::size_t index = bound_.launch.kernels.size();
     bound_.launch.kernels.push_back(
@@ -185,6 +197,7 @@ class Binder {
     KernelRequest request{&kernel, resolve(kernel.compile_time_args)};
     for (const auto& [name, argument] : kernel.named_compile_time_args)
       request.named_compile_time_args[name] = resolve({argument}).at(0);
+    bind_tensors(request, bound_.launch.kernels.back().common_arguments);
 
     const Processor processor = kernel.type == KernelType::Compute ? Processor::Math : kernel.mover();
     for (CoreLaunch* core : cores_of(kernel.cores)) {

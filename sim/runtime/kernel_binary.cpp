@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstring>
 #include <filesystem>
+#include <optional>
 #include <span>
 
 namespace tilesim {
@@ -32,23 +33,79 @@ Dwarf_Word number_of(Dwarf_Die& die, unsigned name) {
   return value;
 }
 
-std::string text_of(const char* text) { return text == nullptr ? "" : text; }
+std::string_view text_of(const char* text) { return text == nullptr ? "" : text; }
 
-// Outermost first.
-void add_inlined_calls(Dwarf_Die& scope, Dwarf_Files* files, std::uint32_t pc, std::vector<Frame>& frames) {
-  Dwarf_Die child;
-  for (int end = dwarf_child(&scope, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
-    const bool inside = dwarf_haspc(&child, pc) == 1;
-    if (inside && dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
-      const std::string name = text_of(dwarf_diename(&child));
-      frames.push_back({{text_of(dwarf_filesrc(files, number_of(child, DW_AT_call_file), nullptr, nullptr)),
-                         static_cast<int>(number_of(child, DW_AT_call_line))},
-                        name.substr(0, name.find('<'))});
+// Which line of the kernel's own source each instruction belongs to.
+class LineTable {
+ public:
+  LineTable(Elf* elf, std::size_t instructions) : frame_of_(instructions) {
+    const std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf(dwarf_begin_elf(elf, DWARF_C_READ, nullptr), dwarf_end);
+    Dwarf_CU* header = nullptr;
+    Dwarf_Die unit;
+    Dwarf_Files* files = nullptr;
+    // The kernel comes first, and the runtime library has no lines.
+    if (dwarf_get_units(dwarf.get(), nullptr, &header, nullptr, nullptr, &unit, nullptr) != 0 ||
+        dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
+      return;
     }
-    // A lambda's body is described within its enclosing function, whose addresses do not cover it.
-    if (inside || dwarf_tag(&child) != DW_TAG_inlined_subroutine) add_inlined_calls(child, files, pc, frames);
+    add_inlined_calls(unit, files);
+    add_own_lines(unit);
   }
-}
+
+  const Frame& at(std::uint32_t pc) const {
+    const std::size_t index = (pc - abi::kCodeBase) / kInstructionBytes;
+    return frames_[index < frame_of_.size() ? frame_of_[index] : 0];
+  }
+
+ private:
+  static constexpr std::uint32_t kInstructionBytes = 4;
+
+  // False if the file is not the kernel's own.
+  bool add_frame(const char* file, int line, std::string_view callee = {}) {
+    const auto [known, is_new] = own_files_.try_emplace(file);
+    if (is_new && file != nullptr && !is_library_file(file))
+      known->second = std::filesystem::path(file).lexically_normal();
+    if (known->second.empty()) return false;
+    frames_.push_back({{known->second, line}, std::string(callee.substr(0, callee.find('<')))});
+    return true;
+  }
+
+  // Code that the linker has dropped lies below kCodeBase.
+  void give_to_last_frame(Dwarf_Addr begin, Dwarf_Addr end) {
+    for (Dwarf_Addr pc = begin; pc < end && (pc - abi::kCodeBase) / kInstructionBytes < frame_of_.size();
+         pc += kInstructionBytes) {
+      frame_of_[(pc - abi::kCodeBase) / kInstructionBytes] = frames_.size() - 1;
+    }
+  }
+
+  // Outermost first, so that the innermost is left.
+  void add_inlined_calls(Dwarf_Die& scope, Dwarf_Files* files) {
+    Dwarf_Die child;
+    for (int done = dwarf_child(&scope, &child); done == 0; done = dwarf_siblingof(&child, &child)) {
+      if (dwarf_tag(&child) == DW_TAG_inlined_subroutine &&
+          add_frame(dwarf_filesrc(files, number_of(child, DW_AT_call_file), nullptr, nullptr),
+                    static_cast<int>(number_of(child, DW_AT_call_line)), text_of(dwarf_diename(&child)))) {
+        Dwarf_Addr base = 0, begin = 0, end = 0;
+        for (std::ptrdiff_t next = 0; (next = dwarf_ranges(&child, next, &base, &begin, &end)) > 0;)
+          give_to_last_frame(begin, end);
+      }
+      add_inlined_calls(child, files);
+    }
+  }
+
+  void add_own_lines(Dwarf_Die& unit) {
+    for (std::size_t index = 0; index < frame_of_.size(); ++index) {
+      Dwarf_Line* line = dwarf_getsrc_die(&unit, abi::kCodeBase + index * kInstructionBytes);
+      int number = 0;
+      if (dwarf_lineno(line, &number) == 0 && add_frame(dwarf_linesrc(line, nullptr, nullptr), number))
+        frame_of_[index] = frames_.size() - 1;
+    }
+  }
+
+  std::vector<Frame> frames_ = std::vector<Frame>(1);  // the first is for code without a line
+  std::vector<std::uint32_t> frame_of_;
+  std::map<const char*, std::string> own_files_;  // by libdw's names; empty for the libraries'
+};
 
 }  // namespace
 
@@ -78,36 +135,14 @@ struct KernelBinary::File {
     return {};
   }
 
-  // The innermost frame that is the kernel's own.
-  const Frame& frame_at(std::uint32_t pc) {
-    const auto [known, added] = frames_by_pc.try_emplace(pc);
-    if (!added) return known->second;
-    if (!dwarf) dwarf.reset(dwarf_begin_elf(elf.get(), DWARF_C_READ, nullptr));
-    Dwarf_CU* header = nullptr;
-    Dwarf_Die unit;
-    Dwarf_Files* files = nullptr;
-    // The kernel comes first, and the runtime library has no lines.
-    if (dwarf_get_units(dwarf.get(), nullptr, &header, nullptr, nullptr, &unit, nullptr) != 0 ||
-        dwarf_getsrcfiles(&unit, &files, nullptr) != 0) {
-      return known->second;
-    }
-    std::vector<Frame> frames;
-    add_inlined_calls(unit, files, pc, frames);
-    if (Dwarf_Line* line = dwarf_getsrc_die(&unit, pc)) {
-      frames.push_back({{text_of(dwarf_linesrc(line, nullptr, nullptr))}});
-      dwarf_lineno(line, &frames.back().where.line);
-    }
-    for (const Frame& frame : frames) {
-      if (!is_library_file(frame.where.file)) known->second = frame;
-    }
-    known->second.where.file = std::filesystem::path(known->second.where.file).lexically_normal();
-    return known->second;
+  const Frame& frame_at(std::uint32_t pc, const HartImage& image) {
+    if (!lines) lines.emplace(elf.get(), image.code.size());
+    return lines->at(pc);
   }
 
   std::string bytes;
   std::unique_ptr<Elf, decltype(&elf_end)> elf{nullptr, elf_end};
-  std::unique_ptr<Dwarf, decltype(&dwarf_end)> dwarf{nullptr, dwarf_end};  // read on first use
-  std::map<std::uint32_t, Frame> frames_by_pc;
+  std::optional<LineTable> lines;  // read on first use
 };
 
 KernelBinary::KernelBinary(std::string elf) : file_(std::make_unique<File>(std::move(elf))) {
@@ -124,9 +159,9 @@ KernelBinary::KernelBinary(std::string elf) : file_(std::make_unique<File>(std::
 
 KernelBinary::~KernelBinary() = default;
 
-SourceLine KernelBinary::line_of(std::uint32_t pc) const { return file_->frame_at(pc).where; }
+SourceLine KernelBinary::line_of(std::uint32_t pc) const { return file_->frame_at(pc, *image_).where; }
 
-std::string KernelBinary::call_at(std::uint32_t pc) const { return file_->frame_at(pc).callee; }
+std::string KernelBinary::call_at(std::uint32_t pc) const { return file_->frame_at(pc, *image_).callee; }
 
 std::vector<KernelBinary::Refusal> KernelBinary::refusals() const {
   std::vector<Refusal> found;

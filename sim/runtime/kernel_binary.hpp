@@ -46,6 +46,8 @@ struct KernelRequest {
   // The spec's own, with symbols resolved.
   std::vector<std::uint32_t> compile_time_args;
   std::map<std::string, std::uint32_t> named_compile_time_args;
+  // For each of its bindings, where that tensor's accessor starts among the compile-time arguments.
+  std::map<std::string, std::size_t> bound_tensors;
   // Kernels may use a buffer's format and tile size as constants.
   std::map<std::uint32_t, DataFormat> cb_formats;
 };

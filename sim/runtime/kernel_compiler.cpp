@@ -44,7 +44,8 @@ std::string flags_file() { return resource_folder() + "/compiler.flags"; }
 std::string runtime_object() { return resource_folder() + "/runtime.o"; }
 std::string linker_script() { return resource_folder() + "/kernels/runtime/kernel.ld"; }
 
-Words compile_command(const KernelSpec& spec, const std::map<std::string, std::string>& defines) {
+Words compile_command(const KernelSpec& spec, const std::map<std::string, std::string>& defines,
+                      bool with_standard_headers) {
   // A source that sends the compiler into an endless expansion meets the limits. Its messages are read in English.
   Words command{"prlimit", "--cpu=60", "--as=4000000000", "--fsize=200000000", "env", "LC_ALL=C"};
   command.insert(command.end(), {TILESIM_KERNEL_COMPILER, "-iprefix", resource_folder() + "/", "@" + flags_file()});
@@ -55,9 +56,15 @@ Words compile_command(const KernelSpec& spec, const std::map<std::string, std::s
     command.insert(command.end(), {"-iwithprefixbefore", full_path(folder)});
   // Last, so that copies of the built-in kernels' headers come before the originals.
   command.insert(command.end(), {"-iwithprefixbefore", resource_folder() + "/kernels/builtin"});
+  command.insert(command.end(), {"-fmax-errors=10", "-include", "tilesim/prelude.h"});
+  if (with_standard_headers) command.insert(command.end(), {"-include", "tilesim/standard_library.h"});
+  std::string main_file = full_path(spec.source);
+  if (defines.contains(kEntryCallMacro)) {
+    command.insert(command.end(), {"-include", main_file});
+    main_file = resource_folder() + "/kernels/include/tilesim/named_entry.h";
+  }
   command.insert(command.end(),
-                 {"-fmax-errors=10", "-include", "tilesim/prelude.h", "-x", "c++", full_path(spec.source), "-x", "none",
-                  runtime_object(), "-T", linker_script(), "-lgcc"});
+                 {"-x", "c++", main_file, "-x", "none", runtime_object(), "-T", linker_script(), "-lgcc"});
   return command;
 }
 
@@ -113,20 +120,29 @@ bool changed_since(const Words& files, fs::file_time_type start) {
 
 std::string compile_kernel(const KernelRequest& request, Processor processor, const ChipConfig& chip) {
   const KernelSpec& spec = *request.spec;
-  Words command = compile_command(spec, kernel_defines(request, read_text_file(spec.source), processor, chip));
-  const KernelCacheEntry entry(cache_key(command));
+  const std::map<std::string, std::string> defines =
+      kernel_defines(request, read_text_file(spec.source), processor, chip);
+  const KernelCacheEntry entry(cache_key(compile_command(spec, defines, false)));
   if (std::optional<std::string> elf = entry.load()) return *std::move(elf);
 
   const ScratchFolder scratch;
   const fs::file_time_type start = fs::file_time_type::clock::now();
-  command.insert(command.end(), {"-MMD", "-MT", "kernel", "-MF", scratch.file("rule"), "-o", scratch.file("elf")});
-  ProcessResult result = run_process(command);
-  if (!result.succeeded && lacks_standard_headers(result.errors)) {
-    // They take several times longer to compile than the whole API, so only kernels that need them get them.
-    command.insert(command.end(), {"-include", "tilesim/standard_library.h"});
-    result = run_process(command);
+  const auto compile = [&](bool with_standard_headers) {
+    Words command = compile_command(spec, defines, with_standard_headers);
+    command.insert(command.end(), {"-MMD", "-MT", "kernel", "-MF", scratch.file("rule"), "-o", scratch.file("elf")});
+    return run_process(command);
+  };
+  ProcessResult result = compile(false);
+  // They take several times longer to compile than the whole API, so only kernels that need them get them.
+  if (!result.succeeded && lacks_standard_headers(result.errors)) result = compile(true);
+  if (!result.succeeded) {
+    throw compile_error(spec, result.errors, [&] {
+      Words command = compile_command(spec, defines, false);
+      command.insert(command.end(), {"-E", "-o", scratch.file("text")});
+      run_process(command);
+      return read_binary_file(scratch.file("text")).value_or("");
+    });
   }
-  if (!result.succeeded) throw compile_error(spec, result.errors);
 
   std::string elf = read_binary_file(scratch.file("elf")).value_or("");
   Words files = prerequisites(read_text_file(scratch.file("rule")));

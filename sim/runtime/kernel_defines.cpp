@@ -4,6 +4,7 @@
 #include <bit>
 #include <filesystem>
 
+#include "sim/runtime/kernel_bindings.hpp"
 #include "sim/runtime/kernel_cache.hpp"
 #include "sim/runtime/resources.hpp"
 
@@ -63,6 +64,18 @@ Defines chip_defines(const ChipConfig& chip) {
           {"NOC_MAX_BURST_SIZE", std::to_string(chip.noc.max_packet_bytes)}};
 }
 
+void add_bindings(const KernelRequest& request, std::string_view source, Defines& defines) {
+  const KernelBindings& bindings = request.spec->bindings;
+  defines["TILESIM_BINDINGS"] = binding_declarations(request);
+  defines["TILESIM_FIRST_VARARG"] = std::to_string(bindings.runtime_args.size());
+  defines["TILESIM_FIRST_COMMON_VARARG"] =
+      std::to_string(bindings.common_runtime_args.size() + bindings.tensors.size());
+  const std::optional<std::string> entry = named_entry_call(source);
+  if (entry) defines[kEntryCallMacro] = *entry;
+  // Other kernels may have their own `args`, and get these names only if they include experimental/kernel_args.h.
+  if (entry || bindings != KernelBindings{}) defines["TILESIM_HAS_BINDINGS"] = "1";
+}
+
 }  // namespace
 
 Defines kernel_defines(const KernelRequest& request, std::string_view source, Processor processor,
@@ -73,6 +86,7 @@ Defines kernel_defines(const KernelRequest& request, std::string_view source, Pr
   defines["TILESIM_PROCESSOR"] = std::to_string(static_cast<int>(processor));
   defines["KERNEL_COMPILE_TIME_ARGS"] = word_list(request.compile_time_args);
   defines["TILESIM_NAMED_ARGS"] = named_arguments(request);
+  add_bindings(request, source, defines);
   if (is_written_for_0_59(source)) defines["TILESIM_API_0_59"] = "1";
   if (!is_copy_of_builtin(spec, source)) defines["TILESIM_CB_FORMATS"] = cb_formats(request);
   if (spec.type == KernelType::Compute) {

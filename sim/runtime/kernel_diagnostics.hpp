@@ -1,6 +1,7 @@
 // What a failed compilation means.
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -12,7 +13,7 @@ namespace tilesim {
 bool lacks_standard_headers(std::string_view messages);
 
 // not_modelled if the kernel uses a part of the vendor's stack that lies below or beside the modelled API; otherwise
-// bad_input with the compiler's messages as they are.
-Error compile_error(const KernelSpec& spec, std::string_view messages);
+// bad_input with the compiler's messages as they are. `preprocess` gives the kernel with all that it includes.
+Error compile_error(const KernelSpec& spec, std::string_view messages, const std::function<std::string()>& preprocess);
 
 }  // namespace tilesim

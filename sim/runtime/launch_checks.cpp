@@ -34,7 +34,8 @@ LaunchChecks::LaunchChecks(const LaunchContext& context, const RunOptions& optio
     : context_(context) {
   static const Rules kDefaultRules;
   if (is_users) observers.add(output_.emplace(facts()));
-  if (!options.check.value_or(is_users)) return;
+  declines_check_ = options.check.value_or(false) && !context.program.check;
+  if (!options.check.value_or(is_users) || !context.program.check) return;
   checker_ = Checker::make(facts(), options.rules ? *options.rules : kDefaultRules);
   observers.add(*checker_);
 }
@@ -53,6 +54,13 @@ void LaunchChecks::report(const LaunchOutcome& outcome, StepReport& step, std::v
   if (output_) {
     step.prints = output_->take_lines();
     step.zones = output_->zones();
+  }
+  if (declines_check_) {
+    findings.push_back(
+        {"not-checked", Severity::Note,
+         fmt::format("'{}' is not checked: it is a NoC trace, which records no addresses, or a step with "
+                     "`check: false`",
+                     context_.program.name)});
   }
   const bool finished = outcome.ending == Ending::Finished;
   std::vector<Finding> found = checker_   ? checker_->conclude(outcome)

@@ -23,6 +23,7 @@ class LaunchChecks {
   const LaunchContext& context_;
   std::optional<LaunchFacts> facts_;  // made only if needed
   std::unique_ptr<Checker> checker_;
+  bool declines_check_ = false;  // that was asked for
   std::optional<KernelOutput> output_;
 };
 

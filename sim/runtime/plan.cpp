@@ -20,6 +20,7 @@ std::vector<std::string> tensors_named_by(const KernelProgram& program) {
     add_all(kernel.compile_time_args);
     add_all(kernel.common_runtime_args);
     for (const auto& [name, argument] : kernel.named_compile_time_args) add(argument.tensor);
+    for (const auto& [name, tensor] : kernel.bindings.tensors) add(tensor);
     for (const auto& [core, arguments] : kernel.runtime_args) add_all(arguments);
   }
   for (const CbSpec& cb : program.cbs) add(cb.buffer);

@@ -70,3 +70,10 @@ def test_a_core_with_more_events_than_its_l1_holds_is_named(tmp_path):
     path = save(tmp_path, [event("READ_BARRIER_START")] * 20_000)
     stderr = tilesim("run", path, "--set", "l1.bytes=262144", status=1).stderr
     assert "core at NoC (1, 1) has more than" in stderr and "split the trace" in stderr
+
+
+def test_made_up_addresses_break_no_rule(tmp_path):
+    path = save(tmp_path, [event("READ", dx=0, dy=1, num_bytes=2048)] * 2)
+    assert [finding["rule"] for finding in run_file(tmp_path, path, "--check").report["findings"]] == ["not-checked"]
+    tilesim("lower", path, "--out", tmp_path / "lowered")
+    assert run_file(tmp_path, tmp_path / "lowered/program.yaml").report["findings"] == []

@@ -73,3 +73,7 @@ TILESIM_API uint8_t get_absolute_logical_y() { return tilesim::firmware().logica
 // There is one sub-device, the whole grid.
 TILESIM_API uint8_t get_relative_logical_x() { return get_absolute_logical_x(); }
 TILESIM_API uint8_t get_relative_logical_y() { return get_absolute_logical_y(); }
+
+// On these chips a kernel is one thread.
+constexpr uint32_t get_my_thread_id() { return 0; }
+constexpr uint32_t get_num_threads() { return 1; }

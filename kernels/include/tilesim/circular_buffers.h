@@ -67,3 +67,7 @@ TILESIM_API int32_t get_tile_size(uint32_t cb) { return tilesim::firmware().tile
 // Every tile is 32x32.
 constexpr uint32_t get_tile_hw(uint32_t) { return tilesim::abi::kTileValues; }
 constexpr uint32_t get_tile_num_faces(uint32_t) { return tilesim::abi::kTileValues / tilesim::abi::kFaceValues; }
+constexpr uint32_t get_tile_r_dim(uint32_t) { return tilesim::abi::kTileSide; }
+constexpr uint32_t get_tile_c_dim(uint32_t) { return tilesim::abi::kTileSide; }
+constexpr uint32_t get_face_r_dim(uint32_t) { return tilesim::abi::kFaceSide; }
+constexpr uint32_t get_face_c_dim(uint32_t) { return tilesim::abi::kFaceSide; }

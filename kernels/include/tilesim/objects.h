@@ -1,7 +1,9 @@
 // Today's classes over the free functions. They spent some releases in the namespace `experimental`.
 #pragma once
 
+#include "kernels/abi/accessor.h"
 #include "tilesim/common.h"
+#include "tilesim/tokens.h"
 
 #ifdef COMPILE_FOR_TRISC
 #include "tilesim/compute.h"
@@ -27,15 +29,16 @@ class CircularBuffer {
   TILESIM_API void pop_front(int32_t pages) const { cb_pop_front(cb_, pages); }
   TILESIM_API uint32_t get_write_ptr() const { return get_local_cb_interface(cb_).fifo_wr_ptr; }
   TILESIM_API uint32_t get_read_ptr() const { return get_local_cb_interface(cb_).fifo_rd_ptr; }
-  TILESIM_API uint32_t get_tile_size() const { return ::get_tile_size(cb_); }
-  TILESIM_API uint32_t get_tile_hw() const { return ::get_tile_hw(cb_); }
-  TILESIM_API DataFormat get_dataformat() const { return ::get_dataformat(cb_); }
+  TILESIM_API constexpr uint32_t get_tile_size() const { return ::get_tile_size(cb_); }
+  TILESIM_API constexpr uint32_t get_tile_hw() const { return ::get_tile_hw(cb_); }
+  TILESIM_API constexpr DataFormat get_dataformat() const { return ::get_dataformat(cb_); }
   TILESIM_API tilesim::Lock scoped_lock() const { return {}; }
 
 #ifdef COMPILE_FOR_TRISC
   TILESIM_API uint32_t get_tile_address(uint32_t tile) const { return ckernel::get_tile_address(cb_, tile); }
-  TILESIM_API uint32_t read_tile_value(uint32_t tile, uint32_t word) const {
-    return ckernel::read_tile_value(cb_, tile, word);
+  template <class T = uint32_t>
+  TILESIM_API T read_tile_value(uint32_t tile, uint32_t index) const {
+    return ckernel::read_tile_value<T>(cb_, tile, index);
   }
 #else
   TILESIM_API bool pages_reservable_at_back(int32_t pages) const { return cb_pages_reservable_at_back(cb_, pages); }
@@ -44,15 +47,6 @@ class CircularBuffer {
 
  private:
   uint32_t cb_;
-};
-
-// On these chips it is a circular buffer.
-class DataflowBuffer : public CircularBuffer {
- public:
-  using CircularBuffer::CircularBuffer;
-  TILESIM_API constexpr uint32_t get_id() const { return get_cb_id(); }
-  TILESIM_API uint32_t get_entry_size() const { return get_local_cb_interface(get_id()).fifo_page_size; }
-  TILESIM_API uint32_t get_stride_size() const { return get_entry_size(); }
 };
 
 // A buffer with the choice of pointer that a NoC call would otherwise make.
@@ -101,6 +95,73 @@ class CoreLocalMem {
 
  private:
   T* pointer_;
+};
+
+// This core's part of a tensor in L1.
+template <class T>
+class LocalTensorAccessor {
+ public:
+  TILESIM_API explicit LocalTensorAccessor(uint32_t address) : memory_(address) {}
+  template <uint32_t kFirst, uint32_t kAddressOffset>
+  TILESIM_API explicit LocalTensorAccessor(tensor_accessor::TensorBindingToken<kFirst, kAddressOffset>)
+      : memory_(get_common_arg_val<uint32_t>(kAddressOffset / sizeof(uint32_t))) {
+    static_assert(!(get_ct_arg<kFirst>() & tilesim::abi::kAccessorInDram),
+                  "a LocalTensorAccessor needs a tensor in L1");
+  }
+
+  TILESIM_API T& operator[](uint32_t index) const { return memory_[index]; }
+  TILESIM_API uint32_t get_bank_base_address() const { return memory_.get_address(); }
+  TILESIM_API CoreLocalMem<T> local_mem() const { return memory_; }
+
+ private:
+  CoreLocalMem<T> memory_;
+};
+
+namespace tilesim {
+template <bool kWritable>
+struct [[maybe_unused]] PageLock {
+  uint32_t address;
+  template <class T = uint32_t>
+  TILESIM_API auto get_ptr() const {
+    if constexpr (kWritable) {
+      return CoreLocalMem<T>(address);
+    } else {
+      return CoreLocalMem<const T>(address);
+    }
+  }
+};
+}  // namespace tilesim
+
+// On these chips it is a circular buffer.
+class DataflowBuffer : public CircularBuffer {
+ public:
+  TILESIM_API constexpr DataflowBuffer(uint32_t id) : CircularBuffer(id) {}
+  TILESIM_API constexpr DataflowBuffer(DFBBindingToken token) : CircularBuffer(token.id) {}
+
+  TILESIM_API constexpr uint32_t get_id() const { return get_cb_id(); }
+  TILESIM_API uint32_t get_entry_size() const { return own().fifo_page_size; }
+  TILESIM_API uint32_t get_stride_size() const { return get_entry_size(); }
+  TILESIM_API uint32_t get_total_num_entries() const { return own().fifo_num_pages; }
+  TILESIM_API uint32_t get_total_size_bytes() const { return own().fifo_size << cb_addr_shift; }
+  TILESIM_API uint32_t get_local_num_entries() const { return get_total_num_entries(); }
+  TILESIM_API uint32_t get_local_size_bytes() const { return get_total_size_bytes(); }
+  TILESIM_API uint32_t get_ring_span_num_entries() const { return get_total_num_entries(); }
+  TILESIM_API uint32_t get_ring_span_bytes() const { return get_total_size_bytes(); }
+  TILESIM_API constexpr uint32_t get_tile_r_dim() const { return ::get_tile_r_dim(get_id()); }
+  TILESIM_API constexpr uint32_t get_tile_c_dim() const { return ::get_tile_c_dim(get_id()); }
+  TILESIM_API constexpr uint32_t get_face_r_dim() const { return ::get_face_r_dim(get_id()); }
+  TILESIM_API constexpr uint32_t get_tile_num_faces() const { return ::get_tile_num_faces(get_id()); }
+
+  TILESIM_API void evil_set_write_ptr(uint32_t address) const { own().fifo_wr_ptr = address; }
+  TILESIM_API void evil_set_read_ptr(uint32_t address) const { own().fifo_rd_ptr = address; }
+  TILESIM_API tilesim::PageLock<true> scoped_write_lock(uint32_t = 1) const { return {get_write_ptr()}; }
+  TILESIM_API tilesim::PageLock<false> scoped_read_lock(uint32_t = 1) const { return {get_read_ptr()}; }
+  TILESIM_API void write_barrier(const auto& noc) const { noc.async_write_barrier(); }
+  // Only later chips have anything to drain.
+  TILESIM_API void finish() const {}
+
+ private:
+  TILESIM_API LocalCBInterface& own() const { return get_local_cb_interface(get_id()); }
 };
 
 namespace experimental {

@@ -34,3 +34,7 @@ extern "C" void kernel_main();
 #else
 #include "tilesim/dataflow.h"
 #endif
+
+#ifdef TILESIM_HAS_BINDINGS
+#include "tilesim/bindings.h"
+#endif

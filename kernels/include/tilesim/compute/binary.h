@@ -99,4 +99,18 @@ TILESIM_API void binary_dest_reuse_tiles(uint32_t cb, uint32_t tile, uint32_t ds
   if (kReuse == EltwiseBinaryReuseDestType::DEST_TO_SRCB) any_tiles_bcast<kOp, NONE>(cb, kFromDst, tile, 0, dst);
 }
 
+#define TILESIM_DEST_REUSE(op, kOp)                                                  \
+  template <EltwiseBinaryReuseDestType kReuse>                                       \
+  TILESIM_API void op##_reuse_dest_init(uint32_t cb) {                               \
+    binary_dest_reuse_tiles_init<kOp, kReuse>(cb);                                   \
+  }                                                                                  \
+  template <EltwiseBinaryReuseDestType kReuse, auto... kOptions>                     \
+  TILESIM_API void op##_reuse_dest_tiles(uint32_t cb, uint32_t tile, uint32_t dst) { \
+    binary_dest_reuse_tiles<kOp, kReuse>(cb, tile, dst);                             \
+  }
+TILESIM_DEST_REUSE(add, ELWADD)
+TILESIM_DEST_REUSE(sub, ELWSUB)
+TILESIM_DEST_REUSE(mul, ELWMUL)
+#undef TILESIM_DEST_REUSE
+
 }  // namespace ckernel

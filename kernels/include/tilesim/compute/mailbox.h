@@ -39,9 +39,16 @@ TILESIM_API uint32_t get_tile_address(uint32_t cb, uint32_t tile) {
   return tilesim::share_from_unpack(tilesim::front_page(cb, tile));
 }
 
-TILESIM_API uint32_t read_tile_value(uint32_t cb, uint32_t tile, uint32_t word) {
-  const auto* words = reinterpret_cast<volatile uint32_t*>(tilesim::front_page(cb, tile));
-  return tilesim::share_from_unpack(tilesim::kIsUnpack ? words[word] : 0);
+template <class T = uint32_t>
+TILESIM_API T read_tile_value(uint32_t cb, uint32_t tile, uint32_t index) {
+  static_assert(sizeof(T) <= sizeof(uint32_t), "a mailbox carries one word");
+  const auto* values = reinterpret_cast<volatile T*>(tilesim::front_page(cb, tile));
+  const T own = tilesim::kIsUnpack ? values[index] : T{};
+  if constexpr (sizeof(T) == sizeof(uint32_t)) {
+    return __builtin_bit_cast(T, tilesim::share_from_unpack(__builtin_bit_cast(uint32_t, own)));
+  } else {
+    return static_cast<T>(tilesim::share_from_unpack(own));
+  }
 }
 
 // As the vendor's does, it points 16 bytes before the tile, where a header once was.

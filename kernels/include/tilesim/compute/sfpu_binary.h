@@ -54,12 +54,12 @@ TILESIM_COMPARE(le, Le) TILESIM_COMPARE(eq, Eq) TILESIM_COMPARE(ne, Ne)
 TILESIM_SFPU_INIT(binary_bitwise_tile_init, bitwise_and) TILESIM_SFPU_INIT(binary_shift_tile_init, shift_left)
 TILESIM_SFPU_INIT(mask_tile_init, mask) TILESIM_SFPU_INIT(max_tile_init, maximum)
 TILESIM_SFPU_INIT(where_tile_init, where) TILESIM_SFPU_INIT(copy_dest_values_init, copy)
-    // clang-format on
 
-    // As on silicon, these take their second operand from the next tile, whatever index is given.
-    TILESIM_API void max_tile(uint32_t dst, uint32_t /*next*/, int mode = RC) {
+// As on silicon, these take their second operand from the next tile, whatever index is given.
+TILESIM_API void max_tile(uint32_t dst, uint32_t /*next*/, int mode = RC) {
   tilesim::sfpu_binary(tilesim::call_of(tilesim::SfpuRoutine::maximum, false, mode), dst, dst + 1, dst);
 }
+// clang-format on
 TILESIM_API void mask_tile(uint32_t dst, uint32_t /*next*/, DataFormat = DataFormat::Float16_b) {
   tilesim::sfpu_binary(tilesim::call_of(tilesim::SfpuRoutine::mask), dst, dst + 1, dst);
 }

@@ -39,6 +39,7 @@ template <class Tensor>
 struct ShardView {
   const Tensor& accessor;
   TILESIM_API explicit ShardView(const Tensor& tensor) : accessor(tensor) {}
+  TILESIM_API bool is_local_shard(uint32_t shard, uint8_t = noc_index) const { return accessor.is_local_shard(shard); }
 };
 
 namespace tilesim {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "tilesim/dataflow/noc_object.h"
+#include "tilesim/tokens.h"
 
-template <ProgrammableCoreType kCore = ProgrammableCoreType::TENSIX>
+template <ProgrammableCoreType kCore = ProgrammableCoreType::TENSIX, SemScope kScope = SemScope::LOCAL_NONATOMIC>
 class Semaphore {
  public:
-  TILESIM_API explicit Semaphore(uint32_t id) : address_(get_semaphore<kCore>(id)) {}
+  TILESIM_API explicit Semaphore(uint32_t id) : address_(get_semaphore<kCore>(id)) {
+    TILESIM_REFUSE_IF(kScope != SemScope::LOCAL_NONATOMIC, "a Semaphore of another SemScope than LOCAL_NONATOMIC");
+  }
 
   TILESIM_API uint32_t value() const { return *word(); }
   TILESIM_API void set(uint32_t value) const { noc_semaphore_set(word(), value); }

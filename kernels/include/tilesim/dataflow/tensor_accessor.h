@@ -3,6 +3,8 @@
 
 #include "kernels/abi/accessor.h"
 #include "tilesim/dataflow/address_generators.h"
+#include "tilesim/dataflow/page_ranges.h"
+#include "tilesim/tokens.h"
 
 template <size_t kFirst, size_t kFirstCommon = 0>
 struct TensorAccessorArgs {
@@ -37,36 +39,86 @@ struct TensorAccessorArgs {
   uint32_t first_common_ = kFirstCommon;
 };
 
-namespace tensor_accessor {
+namespace tilesim {
 
-struct Page {
-  uint64_t address;
-  uint32_t id;
-  TILESIM_API uint64_t noc_addr() const { return address; }
-  TILESIM_API uint32_t page_id() const { return id; }
-  TILESIM_API uint64_t get_noc_addr() const { return address; }
+// How a sharded tensor's pages lie. Sizes count pages.
+template <class Args>
+struct Distribution {
+  static constexpr bool is_dram = Args::is_dram, is_interleaved = !Args::is_sharded;
+  static constexpr bool is_static = true, has_static_rank = true, has_static_num_banks = true;
+  static constexpr uint32_t rank_ct = Args::get_rank(), num_banks_ct = Args::get_num_banks();
+  static constexpr uint32_t kNoPage = ~0u;
+
+  struct Shape {
+    uint32_t sizes[rank_ct == 0 ? 1 : rank_ct]{};
+
+    constexpr uint32_t operator[](uint32_t dimension) const { return sizes[dimension]; }
+    static constexpr uint32_t size() { return rank_ct; }
+    // Of the dimensions from `first` on.
+    constexpr uint32_t volume(uint32_t first = 0) const {
+      return first >= rank_ct ? 1 : sizes[first] * volume(first + 1);
+    }
+    // Counting along the last dimension first.
+    TILESIM_API uint32_t index_of(const auto& coordinates) const {
+      uint32_t index = 0;
+      for (uint32_t dimension = 0; dimension != rank_ct; ++dimension)
+        index = index * sizes[dimension] + coordinates[dimension];
+      return index;
+    }
+  };
+
+  static constexpr uint32_t rank() { return rank_ct; }
+  static constexpr uint32_t num_banks() { return num_banks_ct; }
+  static constexpr Shape tensor_shape() { return shape_of(Args::tensor_pages); }
+  static constexpr Shape shard_shape() { return shape_of(Args::shard_pages); }
+  static constexpr Shape shard_grid() {
+    return shape_of(
+        [](uint32_t i) { return (Args::tensor_pages(i) + Args::shard_pages(i) - 1) / Args::shard_pages(i); });
+  }
+  static constexpr Shape tensor_strides() {
+    return shape_of([](uint32_t i) { return tensor_shape().volume(i + 1); });
+  }
+  static constexpr Shape shard_strides() {
+    return shape_of([](uint32_t i) { return shard_shape().volume(i + 1); });
+  }
+  static constexpr uint32_t tensor_volume() { return tensor_shape().volume(); }
+  static constexpr uint32_t shard_volume() { return shard_shape().volume(); }
+  static constexpr uint32_t num_shards() { return shard_grid().volume(); }
+
+  // kNoPage if that place lies beyond the tensor's edge.
+  static TILESIM_API uint32_t page_in_shard(uint32_t shard, uint32_t place) {
+    constexpr Shape kGrid = shard_grid(), kStrides = tensor_strides();
+    uint32_t page = 0;
+#pragma GCC unroll 8
+    for (uint32_t dimension = rank_ct; dimension-- != 0;) {
+      const uint32_t shard_size = Args::shard_pages(dimension);
+      const uint32_t index = shard % kGrid[dimension] * shard_size + place % shard_size;
+      if (index >= Args::tensor_pages(dimension)) return kNoPage;
+      page += index * kStrides[dimension];
+      shard /= kGrid[dimension];
+      place /= shard_size;
+    }
+    return page;
+  }
+
+ private:
+  static constexpr Shape shape_of(auto size_of) {
+    Shape shape;
+    for (uint32_t dimension = 0; dimension != rank_ct; ++dimension) shape.sizes[dimension] = size_of(dimension);
+    return shape;
+  }
 };
 
-// A range of pages, and its own iterator.
-template <class Tensor>
-struct Pages {
-  const Tensor* tensor;
-  uint32_t first, last;
-  TILESIM_API Pages begin() const { return *this; }
-  TILESIM_API Pages end() const { return {tensor, last, last}; }
-  TILESIM_API Page operator*() const { return {tensor->get_noc_addr(first), first}; }
-  TILESIM_API Pages& operator++() { return ++first, *this; }
-  TILESIM_API bool operator==(const Pages& other) const { return first == other.first; }
-};
+template <class T>
+concept Coordinates = requires(const T& coordinates) { coordinates[0]; };
 
-}  // namespace tensor_accessor
+}  // namespace tilesim
 
 template <class Args>
 class TensorAccessor {
  public:
-  struct DSpec {
-    static constexpr bool is_dram = Args::is_dram, is_interleaved = !Args::is_sharded;
-  };
+  using DSpec = tilesim::Distribution<Args>;
+  using Pages = tensor_accessor::Pages<TensorAccessor>;
   struct PageMapping {
     uint32_t bank_id, bank_page_offset;
   };
@@ -78,6 +130,16 @@ class TensorAccessor {
     TILESIM_REFUSE_IF(Args::kFlags > (kAccessorSharded | kAccessorInDram), "a TensorAccessor with run-time fields");
   }
 
+  template <uint32_t kFirst, uint32_t kAddressOffset>
+  TILESIM_API TensorAccessor(tensor_accessor::TensorBindingToken<kFirst, kAddressOffset>)
+      : TensorAccessor(Args(), get_common_arg_val<uint32_t>(kAddressOffset / sizeof(uint32_t))) {}
+
+  static constexpr DSpec dspec()
+    requires(Args::is_sharded)
+  {
+    return {};
+  }
+  TILESIM_API uint32_t get_bank_base_address() const { return bank_base_address; }
   TILESIM_API uint32_t get_aligned_page_size() const {
     return align_power_of_2(page_size, tilesim::kPageAlignment<is_dram>);
   }
@@ -89,6 +151,15 @@ class TensorAccessor {
 
   TILESIM_API uint64_t get_shard_noc_addr(uint32_t shard, uint32_t offset = 0, uint8_t = noc_index) const {
     return in_bank(start_of_shard(shard), offset);
+  }
+
+  TILESIM_API uint64_t get_noc_addr(const tilesim::Coordinates auto& page, uint32_t offset = 0,
+                                    uint8_t = noc_index) const {
+    return get_noc_addr(dspec().tensor_shape().index_of(page), offset);
+  }
+  TILESIM_API uint64_t get_shard_noc_addr(const tilesim::Coordinates auto& shard, uint32_t offset = 0,
+                                          uint8_t = noc_index) const {
+    return get_shard_noc_addr(dspec().shard_grid().index_of(shard), offset);
   }
 
   // Shards are dealt to the banks in turn.
@@ -121,27 +192,31 @@ class TensorAccessor {
     return is_local_addr(get_shard_noc_addr(shard));
   }
 
-  TILESIM_API tensor_accessor::Pages<TensorAccessor> pages(uint32_t first, uint32_t end) const {
-    return {this, first, end};
+  // An `end` of 0 stands for the last page of a sharded tensor, or of the shard.
+  TILESIM_API Pages pages(uint32_t first, uint32_t end, uint8_t = noc_index) const {
+    return {*this, first, end == 0 && Args::is_sharded ? DSpec::tensor_volume() : end};
   }
-  TILESIM_API auto pages(uint32_t first = 0) const
+  TILESIM_API Pages pages(uint32_t first = 0) const { return pages(first, dspec().tensor_volume()); }
+  TILESIM_API Pages shard_pages(uint32_t shard, uint32_t first = 0, uint32_t end = 0, uint8_t = noc_index) const {
+    return {*this, first, end == 0 ? dspec().shard_volume() : end, shard};
+  }
+
+  // A kernel's one thread has them all. Only an interleaved tensor is told how many pages it has.
+  TILESIM_API Pages strided_pages(uint32_t count_or_noc = 0, uint8_t = noc_index) const {
+    return pages(0, Args::is_sharded ? 0 : count_or_noc);
+  }
+  TILESIM_API tensor_accessor::Shards<TensorAccessor> strided_shard_pages(uint8_t = noc_index) const
     requires(Args::is_sharded)
   {
-    return pages(first, volume(Args::tensor_pages));
+    return {this, 0};
   }
 
   uint32_t bank_base_address;
   uint32_t page_size;
 
  private:
-  static constexpr uint32_t volume(uint32_t (*size)(uint32_t)) {
-    uint32_t pages = 1;
-    for (uint32_t dimension = 0; dimension < Args::get_rank(); ++dimension) pages *= size(dimension);
-    return pages;
-  }
-
   static TILESIM_API PageMapping start_of_shard(uint32_t shard) {
-    constexpr uint32_t kBanks = Args::is_sharded ? Args::get_num_banks() : 1, kPages = volume(Args::shard_pages);
+    constexpr uint32_t kBanks = Args::is_sharded ? Args::get_num_banks() : 1, kPages = DSpec::shard_volume();
     return {shard % kBanks, shard / kBanks * kPages};
   }
 
@@ -151,3 +226,7 @@ class TensorAccessor {
     return is_dram ? get_noc_addr_from_bank_id<true>(node & 0xff, address) : get_noc_addr_helper(node, address);
   }
 };
+
+template <uint32_t kFirst, uint32_t kAddressOffset>
+TensorAccessor(tensor_accessor::TensorBindingToken<kFirst, kAddressOffset>)
+    -> TensorAccessor<TensorAccessorArgs<kFirst>>;
