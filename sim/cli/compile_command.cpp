@@ -6,6 +6,7 @@
 #include "models/interface/spelling.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
+#include "sim/cli/output.hpp"
 #include "sim/runtime/host_limits.hpp"
 #include "sim/runtime/kernel_binary.hpp"
 
@@ -80,7 +81,7 @@ void compile(CompileOptions& options) {
     sizes += fmt::format("  {}: {} bytes of code, {} of data\n", name_of(static_cast<Processor>(processor)),
                          binary->image()->code.size() * sizeof(std::uint32_t), binary->image()->data.size());
   }
-  fmt::print("{} compiles\n{}", options.spec.source, sizes);
+  print_result(fmt::format("{} compiles\n{}", options.spec.source, sizes));
 }
 
 }  // namespace

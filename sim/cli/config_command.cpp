@@ -5,6 +5,7 @@
 #include "models/config/schema.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
+#include "sim/cli/output.hpp"
 #include "sim/report/json_report.hpp"
 
 namespace tilesim {
@@ -17,7 +18,7 @@ void add_config_command(CLI::App& app) {
   const CLI::Option* json = parser.add_flag("--json")->description("Print the values alone, as JSON");
   parser.footer("Examples:\n  tilesim config blackhole_p150\n  tilesim config --set grid=16x16 > big_chip.yaml");
   parser.callback(
-      [chip, json] { fmt::print("{}", *json ? dump_json(to_json(chip->load())) : describe_config(chip->load())); });
+      [chip, json] { print_result(*json ? dump_json(to_json(chip->load())) : describe_config(chip->load())); });
 }
 
 }  // namespace tilesim

@@ -2,12 +2,12 @@
 #include <unistd.h>
 
 #include <CLI/CLI.hpp>
-#include <iostream>
 #include <nlohmann/json.hpp>
 
 #include "models/interface/files.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
+#include "sim/cli/output.hpp"
 #include "sim/cli/progress_bar.hpp"
 #include "sim/explore/lower.hpp"
 #include "sim/explore/slurm.hpp"
@@ -72,7 +72,7 @@ struct SweepCommand {
     const SweepResults& results = sweep.run();
     progress.reset();
     if (!html.empty()) write_file(html, results.page());
-    json ? results.write_json(std::cout) : fmt::print("{}", results.table(Painter(STDOUT_FILENO)));
+    json ? results.write_json(print_result) : print_result(results.table(Painter(STDOUT_FILENO)));
     return results.status();
   }
 
@@ -102,10 +102,9 @@ struct LowerCommand {
     std::vector<std::string> written;
     const Json report = lower(written);
     const Painter paint(STDOUT_FILENO);
-    fmt::print("{}\n", render_summary(report, paint));
-    for (const std::string& file : written) fmt::print("Wrote {}\n", paint(file));
-    if (written.empty()) fmt::print("No kernel was launched, so there is no program to write.\n");
-    std::fflush(stdout);
+    print_result(render_summary(report, paint) + "\n");
+    for (const std::string& file : written) print_result(fmt::format("Wrote {}\n", paint(file)));
+    if (written.empty()) print_result("No kernel was launched, so there is no program to write.\n");
     fmt::print(stderr, "{}", render_problems(report, Painter(STDERR_FILENO)));
     return status_of(report);
   }
@@ -118,7 +117,7 @@ struct DiffCommand {
 
   Status run() const {
     const Json diff = diff_reports(a, b);
-    fmt::print("{}", json ? dump_json(diff) : render_diff(diff, Painter(STDOUT_FILENO)));
+    print_result(json ? dump_json(diff) : render_diff(diff, Painter(STDOUT_FILENO)));
     if (!most_percent) return Status::Ok;
     if (status_of(diff["b"]) != Status::Ok)
       throw workload_fault("B did not succeed, so its time cannot pass --fail-above");

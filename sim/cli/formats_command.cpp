@@ -6,6 +6,7 @@
 
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
+#include "sim/cli/output.hpp"
 #include "sim/cli/progress_bar.hpp"
 #include "sim/program/sparse_encoding.hpp"
 #include "sim/program/sparse_entries.hpp"
@@ -105,7 +106,7 @@ struct FormatsCommand {
     const std::string title =
         fmt::format("{} {} with {} non-zeros, times {}x{}, on {}", to_string(matrix->shape),
                     name_of(parse_dtype(dtype)), with_commas(matrix->size()), matrix->shape[1], columns, config.name);
-    fmt::print("{}", json ? dump_json(report) : paint(title, Colour::Bold) + "\n\n" + render_formats(report, paint));
+    print_result(json ? dump_json(report) : paint(title, Colour::Bold) + "\n\n" + render_formats(report, paint));
     return status;
   }
 };

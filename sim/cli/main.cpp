@@ -2,7 +2,6 @@
 
 #include <CLI/CLI.hpp>
 #include <csignal>
-#include <cstring>
 
 #include "sim/cli/commands.hpp"
 #include "sim/report/text_table.hpp"
@@ -67,8 +66,6 @@ int run_command(int argc, char** argv) {
     return app.exit(error) == 0 ? 0 : static_cast<int>(Status::BadInput);
   }
   if (app.get_subcommands().empty()) return fail(Status::BadInput, "name a command\n\n" + app.help());
-  if (std::fflush(stdout) != 0 || std::ferror(stdout))
-    throw bad_input("cannot write to standard output: {}", std::strerror(errno));
   return static_cast<int>(status);
 }
 

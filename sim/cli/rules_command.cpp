@@ -5,6 +5,7 @@
 
 #include "sim/check/rules.hpp"
 #include "sim/cli/commands.hpp"
+#include "sim/cli/output.hpp"
 #include "sim/report/text_table.hpp"
 
 namespace tilesim {
@@ -19,7 +20,7 @@ void add_rules_command(CLI::App& app) {
       table.add_row({std::string(rule.name), std::string(rule.severity ? name_of(*rule.severity) : "off"),
                      std::string(rule.meaning)});
     }
-    fmt::print("{}", table.render(Painter(STDOUT_FILENO)));
+    print_result(table.render(Painter(STDOUT_FILENO)));
   });
 }
 

@@ -8,6 +8,7 @@
 #include "models/interface/files.hpp"
 #include "sim/cli/commands.hpp"
 #include "sim/cli/options.hpp"
+#include "sim/cli/output.hpp"
 #include "sim/cli/progress_bar.hpp"
 #include "sim/explore/tracer.hpp"
 #include "sim/readers/workload.hpp"
@@ -47,12 +48,11 @@ struct RunCommand {
     if (!out.empty()) write_file(std::filesystem::path(out) / "report.json", text);
     if (!html.empty()) write_file(html, render_run_page(report));
     if (!perf_csv.empty()) write_file(perf_csv, render_perf_csv(report));
-    std::fputs(json ? text.c_str() : render_summary(report, Painter(STDOUT_FILENO)).c_str(), stdout);
-    std::fflush(stdout);
+    json ? print_result(text) : print_result(render_summary(report, Painter(STDOUT_FILENO)));
     fmt::print(stderr, "{}", render_problems(report, Painter(STDERR_FILENO)));
     return status_of(report);
   } catch (const Error& error) {
-    if (json) fmt::print("{}", dump_json(failed_report(error)));
+    if (json) print_result(dump_json(failed_report(error)));
     throw;
   }
 };

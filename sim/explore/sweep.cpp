@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <ostream>
 #include <set>
 
 #include "models/interface/files.hpp"
@@ -33,7 +34,7 @@ const SweepResults& Sweep::run() {
 
   options_.slurm ? run_on_slurm() : run_here(take_over_earlier_results());
   results_->put_csv_files_in_order();
-  if (is_kept) write_file(json_file, [&](std::ostream& out) { results_->write_json(out); });
+  if (is_kept) write_file(json_file, [&](std::ostream& out) { results_->write_json([&](auto text) { out << text; }); });
   return *results_;
 }
 

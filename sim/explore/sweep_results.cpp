@@ -128,9 +128,9 @@ void SweepResults::put_csv_files_in_order() {
   }
 }
 
-void SweepResults::write_json(std::ostream& out) const {
-  for (const Entry& entry : entries_) out << (&entry == entries_.data() ? '[' : ',') << entry.report;
-  out << "]\n";
+void SweepResults::write_json(const std::function<void(std::string_view)>& write) const {
+  for (const Entry& entry : entries_) write((&entry == entries_.data() ? '[' : ',') + entry.report);
+  write("]\n");
 }
 
 std::string SweepResults::page() const {

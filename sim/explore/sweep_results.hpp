@@ -1,7 +1,7 @@
 // The reports of a sweep's points as they come in, and the tables made of them.
 #pragma once
 
-#include <iosfwd>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -25,7 +25,7 @@ class SweepResults {
 
   // These need every point.
   void put_csv_files_in_order();
-  void write_json(std::ostream& out) const;
+  void write_json(const std::function<void(std::string_view)>& write) const;
   std::string page() const;
   std::string table(const Painter& paint) const;
   // The lowest that is not 0, as for the rows of a table.

@@ -8,6 +8,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from harness import TILESIM, tilesim
 from workloads import typecast
 
@@ -74,3 +75,11 @@ def test_a_link_is_written_through_and_not_replaced(tmp_path):
     (tmp_path / "link.html").symlink_to("page.html")
     tilesim("run", typecast(tmp_path), "--html", tmp_path / "link.html")
     assert (tmp_path / "link.html").is_symlink() and (tmp_path / "page.html").read_text().startswith("<!doctype")
+
+
+@pytest.mark.parametrize("command", ["config", "run {}", "run {} --json", "sweep {} --vary grid=2x2 --json"])
+def test_a_full_standard_output_is_named(tmp_path, command):
+    words = [word.format(typecast(tmp_path)) for word in command.split()]
+    with open("/dev/full", "w") as full:
+        done = subprocess.run([TILESIM, *words], stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode == 2 and "standard output: No space left" in done.stderr
