@@ -5,8 +5,7 @@
 
 namespace tilesim {
 
-// share/tilesim, beside the executable's folder when installed and within it in a build tree. Its kernels/ is the
-// repository's. Throws bad_input if it is missing.
+// share/tilesim, whose kernels/ is the repository's. Throws bad_input if it is missing.
 const std::string& resource_folder();
 
 }  // namespace tilesim

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 from harness import ROOT, TILESIM, is_sanitized
-from workloads import typecast
+from workloads import typecast, user_kernel
 
 
 @pytest.mark.skipif(is_sanitized(), reason="a plain project cannot link sanitized libraries")
@@ -33,3 +33,7 @@ def test_a_users_dram_model_sets_the_time_and_keeps_the_values(tmp_path):
     # Each of the 12 banks opens each 8 KiB row of the two tensors at least once.
     rows = 512 * 512 * (2 + 4) / 12 / 8192
     assert slow["ns"] > rows * 10_000 > 5 * quick["ns"]
+
+    # These need files of tilesim's, which do not lie beside this program.
+    for workload in (user_kernel(tmp_path), ROOT / "programs/attention_ttir.mlir"):
+        subprocess.run([build / "custom_dram", workload, "0"], check=True, stdout=subprocess.DEVNULL)

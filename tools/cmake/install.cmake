@@ -6,7 +6,7 @@ install(FILES README.md DESTINATION share/doc/tilesim)
 
 get_property(libraries GLOBAL PROPERTY TILESIM_LIBRARIES)
 install(TARGETS ${libraries} EXPORT tilesim ARCHIVE DESTINATION lib/tilesim INCLUDES DESTINATION include/tilesim)
-install(DIRECTORY models sim DESTINATION include/tilesim FILES_MATCHING PATTERN *.hpp)
+install(DIRECTORY models sim DESTINATION include/tilesim FILES_MATCHING PATTERN *.hpp PATTERN assets EXCLUDE PATTERN tool EXCLUDE)
 install(DIRECTORY kernels/abi DESTINATION include/tilesim/kernels)
 install(DIRECTORY kernels/builtin/args DESTINATION include/tilesim/kernels/builtin)
 

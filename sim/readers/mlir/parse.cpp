@@ -1,9 +1,9 @@
 // Runs tilesim-mlir, and reads its JSON into a File.
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "models/interface/installation.hpp"
 #include "models/interface/process.hpp"
 #include "sim/readers/mlir/ir.hpp"
 #include "sim/readers/mlir/unknown_op.hpp"
@@ -40,18 +40,17 @@ int fatal_line(const std::string& tool, std::string_view text) {
 }
 
 std::string run_parser(std::string_view text, const std::string& path) {
-  const std::filesystem::path tool = std::filesystem::read_symlink("/proc/self/exe").replace_filename("tilesim-mlir");
-  if (!std::filesystem::exists(tool)) {
+  const std::optional<std::string> tool = find_installed("tilesim-mlir");
+  if (!tool) {
     throw bad_input(
-        "reading MLIR needs {}, which is missing; install libmlir-22-dev and llvm-22-dev and build again, "
-        "as tools/tilesim does",
-        tool.string())
+        "reading MLIR needs tilesim-mlir, which is not beside this program; install libmlir-22-dev and llvm-22-dev and "
+        "build again, as tools/tilesim does")
         .at({path});
   }
-  ProcessResult result = run_process({tool.string()}, text);
+  ProcessResult result = run_process({*tool}, text);
   if (result.succeeded) return std::move(result.output);
   blame_deep_nesting(text, path);
-  const int line = fatal_line(tool, text);
+  const int line = fatal_line(*tool, text);
   throw bad_input("MLIR's parser stopped: {}{}", result.errors,
                   line > 0 ? "; check the op or the function that ends on this line" : "")
       .at({path, line});
