@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "sim/ops/conform.hpp"
+#include "sim/ops/conv_halves.hpp"
 #include "sim/ops/conv_launches.hpp"
 #include "sim/ops/conv_weights.hpp"
 #include "sim/ops/matmul.hpp"
@@ -114,7 +115,6 @@ TensorSpec in_own_shards(const Lowering& lowering, const Partition& partition, T
 void lower_on_matrix_unit(Lowering& lowering) {
   const ConvShape given = shape_of(lowering);
   if (is_pointwise(lowering, given)) return lower_as_matmul(lowering, given);
-  const DeviceTensor& pixels = input_pixels(lowering);
   const std::optional<ConvShape> padded = with_padded_lines(lowering, given);
   const ConvShape& shape = padded ? *padded : given;
   const std::vector<Partition> partitions = conv_partitions(lowering, shape);
@@ -124,7 +124,13 @@ void lower_on_matrix_unit(Lowering& lowering) {
   if (!product.is_integer()) product.left = carrier_format(slab_dtype(lowering));
   product.writes_dram = spec.memory == Memory::Dram;
   produce_as(lowering, spec, [&](const DeviceTensor& out) {
-    const ConvPlan plan = plan_conv(lowering, shape, product, partitions);
+    const std::variant<ConvPlan, Error> planned = plan_conv(lowering, shape, product, partitions);
+    if (const Error* refusal = std::get_if<Error>(&planned)) {
+      if (requested_size(lowering.op(), "act_block_h") != 0 || !can_halve(given)) throw Error(*refusal);
+      return convolve_in_halves(lowering, given, out);
+    }
+    const auto& plan = std::get<ConvPlan>(planned);
+    const DeviceTensor& pixels = input_pixels(lowering);
     ProductTensors tensors = prepare_weights(lowering, shape, plan.channels);
     tensors.out = &out;
     note_plan(lowering, plan.partition, plan.blocks);

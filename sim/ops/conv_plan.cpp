@@ -73,11 +73,11 @@ class ConvPlanner {
     }
   }
 
-  ConvPlan best() const {
+  std::variant<ConvPlan, Error> best() const {
     if (best_) return *best_;
     if (!smallest_)
-      throw not_modelled("conv2d's window is {} wide, more than one NoC packet can gather", shape_.x.taps);
-    throw workload_fault(
+      return not_modelled("conv2d's window is {} wide, more than one NoC packet can gather", shape_.x.taps);
+    return workload_fault(
         "conv2d does not fit L1: the input pixels of {} tile row(s) need {} bytes, {}, and {} bytes are free; {}",
         smallest_->slice_rows, smallest_->slab_bytes,
         describe_smallest_plan(smallest_->product, slice_of(*smallest_), lowering_.chip()), lowering_.free_l1_bytes(),
@@ -206,8 +206,8 @@ std::vector<Partition> conv_partitions(const Lowering& lowering, const ConvShape
   return partitions;
 }
 
-ConvPlan plan_conv(const Lowering& lowering, const ConvShape& shape, const Product& product,
-                   const std::vector<Partition>& partitions) {
+std::variant<ConvPlan, Error> plan_conv(const Lowering& lowering, const ConvShape& shape, const Product& product,
+                                        const std::vector<Partition>& partitions) {
   ConvPlanner planner(lowering, shape, product);
   for (const Partition& partition : partitions) planner.consider(partition);
   return planner.best();

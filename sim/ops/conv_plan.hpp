@@ -1,6 +1,8 @@
 // How a conv2d is divided among cores and launches, and the order in which its products are summed.
 #pragma once
 
+#include <variant>
+
 #include "sim/ops/lowering.hpp"
 #include "sim/ops/product_plan.hpp"
 #include "sim/program/conv_shape.hpp"
@@ -38,9 +40,9 @@ struct ConvPlan {
 // The ways to divide the output that suit the op's tensors: one if any is sharded.
 std::vector<Partition> conv_partitions(const Lowering& lowering, const ConvShape& shape);
 
-// The best plan that fits the L1 that is free now.
-ConvPlan plan_conv(const Lowering& lowering, const ConvShape& shape, const Product& product,
-                   const std::vector<Partition>& partitions);
+// The best plan that fits the L1 that is free now, or why there is none.
+std::variant<ConvPlan, Error> plan_conv(const Lowering& lowering, const ConvShape& shape, const Product& product,
+                                        const std::vector<Partition>& partitions);
 
 // Bytes of one input value in a slab.
 std::int64_t slab_value_bytes(const Lowering& lowering);

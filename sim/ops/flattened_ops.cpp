@@ -1,6 +1,4 @@
 // Lets the ops on NHWC images take them flattened, as ttnn does, and give their result likewise.
-#include <algorithm>
-
 #include "sim/ops/conform.hpp"
 #include "sim/ops/input_lists.hpp"
 #include "sim/program/flattened_images.hpp"
@@ -17,10 +15,7 @@ void lower_unflattened(Lowering& lowering, const OpDefinition& plain) {
   Op op = lowering.op();
   TensorRefs inputs = lowering.inputs();
   inputs[0] = &as_spec(lowering, *inputs[0], unflattened_images(op, inputs[0]->spec));
-  op.attributes = {};
-  for (const auto& [key, value] : lowering.op().attributes.values()) {
-    if (std::ranges::find(kImageKeys, key) == kImageKeys.end()) op.attributes.set(key, value);
-  }
+  for (const char* key : kImageKeys) op.attributes.erase(key);
   produce_as(lowering, regrouped(lowering.output().spec, plain.infer(op, specs_of(inputs)).shape),
              [&](const DeviceTensor& images) { lowering.run(op, inputs, images); });
 }

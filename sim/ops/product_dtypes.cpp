@@ -34,10 +34,8 @@ void lower_in_steps(Lowering& lowering, DType working) {
   const Op& op = lowering.op();
   const TensorSpec spec{lowering.output().spec.shape, working, Layout::Tile, Memory::Dram};
   const bool activates = op.attributes.has("activation");
-  Op bare{.name = op.name, .compute = op.compute};
-  for (const auto& [key, value] : op.attributes.values()) {
-    if (key != "activation") bare.attributes.set(key, value);
-  }
+  Op bare = op;
+  bare.attributes.erase("activation");
   produce_as(lowering, spec, [&](const DeviceTensor& result) {
     const DeviceTensor* sums = &lowering.temporary("sums", spec);
     lowering.run(bare, {&lowering.input(0), &lowering.input(1)}, *sums);

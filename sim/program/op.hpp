@@ -24,6 +24,7 @@ class Attributes {
   Attributes(std::initializer_list<std::pair<const std::string, Value>> values) : values_(values) {}
 
   void set(const std::string& key, Value value) { values_[key] = std::move(value); }
+  void erase(const std::string& key) { values_.erase(key); }
   // Where a file gave the key, for messages; no file if none did.
   void locate(const std::string& key, SourceLine where) { places_[key] = std::move(where); }
   SourceLine where(const std::string& key) const { return places_.contains(key) ? places_.at(key) : SourceLine{}; }

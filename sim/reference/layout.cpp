@@ -18,11 +18,12 @@ Tolerance moved(const Operands& inputs, DType output) {
   return {.flushes_denormals = true, .specials = Tolerance::Specials::NanMayBeInfinite};
 }
 
-// Calls `make` with a value of the kind that holds all the inputs' values.
+// Calls `make` with a value of the kind that holds all the values of the inputs and the output.
 template <class Make>
-Reference with_kind_of(const Operands& inputs, const Make& make) {
+Reference with_kind_of(const Operands& inputs, DType output, const Make& make) {
   if (!is_float(inputs[0].dtype())) return make(std::int64_t{});
-  return std::ranges::count(inputs, DType::F64, &Operand::dtype) > 0 ? make(double{}) : make(float{});
+  return output == DType::F64 || std::ranges::count(inputs, DType::F64, &Operand::dtype) > 0 ? make(double{})
+                                                                                             : make(float{});
 }
 
 Reference in_order(const Op&, const Operands& inputs, const TensorSpec& output) {
@@ -32,7 +33,7 @@ Reference in_order(const Op&, const Operands& inputs, const TensorSpec& output) 
   if (width == output.columns()) {
     return {[=](const Window& window, Expected& expected) { input.read(window, expected.values); }, tolerance};
   }
-  return with_kind_of(inputs, [&]<class T>(T) {
+  return with_kind_of(inputs, output.dtype, [&]<class T>(T) {
     const auto compute = [=, &output, part = std::vector<T>()](const Window& window, Expected& expected) mutable {
       expected.values_as<T>().resize(window.size());
       for_each_run(window, output.columns(), [&](std::int64_t first, std::int64_t count, std::int64_t place) {
@@ -83,7 +84,7 @@ Reference rearranged(const Op& op, const Operands& inputs, const TensorSpec& out
   const auto is_inner = [&](const DimensionMap& map) { return map.dimension + 2 >= rearrangement.shape.size(); };
   // Otherwise a matrix of the input is spread over many of the output, and a window should span them.
   const bool keeps_matrices = std::ranges::all_of(std::span(rearrangement.maps.front()).last(2), is_inner);
-  Reference reference = with_kind_of(inputs, [&]<class T>(T) {
+  Reference reference = with_kind_of(inputs, output.dtype, [&]<class T>(T) {
     std::vector<RearrangedSource<T>> sources;
     for (const Operand& input : inputs) sources.emplace_back(input, rearrangement.maps[sources.size()]);
     return Reference{[sources, shape = rearrangement.shape, fill = one_value<T>(fill_value(op), output.dtype)](

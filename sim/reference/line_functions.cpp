@@ -38,8 +38,10 @@ Reference along_rows(const Operand& input, const TensorSpec& output, const Toler
   };
   Reference reference{compute, tolerance};
   const std::int64_t columns = output.columns();
-  if (columns * abi::kTileSide > 4 * kMostHeldValues) {
-    reference.windows = {output.rows(), [columns](std::int64_t row) { return Window{row, 1, 0, columns}; }};
+  if (const std::int64_t height = ceil_div(4 * kMostHeldValues, columns); height < abi::kTileSide) {
+    reference.windows = {ceil_div(output.rows(), height), [=, rows = output.rows()](std::int64_t index) {
+                           return Window{index * height, std::min(height, rows - index * height), 0, columns};
+                         }};
   } else {
     const WindowGrid grid(output, reference.window_values, true);
     reference.windows = {grid.size(), [grid](std::int64_t index) { return grid[index]; }};

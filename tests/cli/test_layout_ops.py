@@ -235,6 +235,15 @@ def test_block_floats_keep_their_values_while_their_groups_stay_whole(tmp_path, 
     assert np.array_equal(result["y"], result["stored"][5:, 16:90])
 
 
+@pytest.mark.parametrize(("source", "target"), [("f64", "f16"), ("f32", "f64")])
+def test_a_change_of_float_type_rounds_once(tmp_path, source, target):
+    # The last would round to a tie in f32, and from there down.
+    x = np.array([[0.1, -3, 1 + 2**-11 + 2**-40]], STORED[source])
+    step = {"op": "pad", "inputs": ["x"], "output": "y", "padding": [[1, 0], [0, 0]], "value": 0.1}
+    result = run(tmp_path, {"x": {"data": x, "dtype": source}, "y": {"dtype": target}}, [step])
+    assert same_bits(result["y"], np.pad(x.astype(STORED[target]), [[1, 0], [0, 0]], constant_values=0.1))
+
+
 def test_a_reshape_that_moves_nothing_costs_nothing(tmp_path):
     x = any_bits(np.random.default_rng(2), [4, 64, 50], "bf16")
     result = run_one(tmp_path, "reshape", [x], shape=[2, 1, 128, 50])

@@ -128,6 +128,26 @@ def test_conv2d_in_slices(tmp_path, layout):
     np.testing.assert_array_equal(result["y"], convolve(x, w, padding=(1, 1, 1, 1)))
 
 
+@pytest.mark.parametrize(
+    ("image", "filters", "keys"),
+    [
+        ((1, 1, 3000, 1), (5, 1, 701, 1), {"stride": (1, 100), "padding": (0, 0, 300, 2)}),
+        ((2, 70, 3, 320), (7, 61, 2, 320), {"padding": (4, 1, 1, 0)}),
+        ((1, 2, 900, 64), (8, 2, 3, 32), {"dilation": (1, 400), "groups": 2}),
+        ((1, 9, 9, 2000), (3, 1, 1, 2000), {"stride": (2, 2)}),
+    ],
+)
+def test_conv2d_whose_windows_outgrow_l1(tmp_path, image, filters, keys):
+    pick = random.Random(2)
+    x, w = whole_numbers(pick, image), whole_numbers(pick, filters)
+    tensors = {"x": {"dtype": "f32", "data": x}, "w": {"dtype": "bfp8", "data": w}}
+    tensors["bias"] = {"dtype": "f32", "data": whole_numbers(pick, filters[:1])}
+    step = {"op": "conv2d", "inputs": list(tensors), "output": "y", "activation": "relu", **keys}
+    result = run(tmp_path, tensors, [step], "--set", "compute_grid=1x2", "--set", "l1.bytes=400000")
+    assert "add" in [launch["name"] for launch in result.steps[0]["launches"]]
+    np.testing.assert_array_equal(result["y"], np.maximum(convolve(x, w, **keys) + tensors["bias"]["data"], 0))
+
+
 @pytest.mark.parametrize(("left", "right"), [("int8", "int8"), ("uint8", "int8"), ("uint8", "uint8")])
 def test_8_bit_integers_are_exact(tmp_path, left, right):
     def full_range(dtype, *shape):

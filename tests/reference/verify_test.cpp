@@ -163,5 +163,20 @@ TEST(Verify, NamesTheFirstWrongValueAndHonoursLimits) {
   EXPECT_THAT(verify_values(expected, output, {.pcc = 0.9999999}).mismatch, HasSubstr("PCC"));
 }
 
+// Its windows are its own, and a value that none of them covered would go unverified.
+TEST(Reference, ARunningSumCoversEveryValueAlongAnyDimension) {
+  for (const Shape& shape : {Shape{2, 3, 40, 300}, Shape{700, 35, 17}, Shape{9000, 70}, Shape{7, 200000}}) {
+    const TensorSpec spec{shape, DType::I32};
+    const HostValues ones = Integers(element_count(shape), 1);
+    for (std::int64_t dim = 0; dim < std::ssize(shape); ++dim) {
+      const std::int64_t stride = strides_of(shape)[dim];
+      Integers counts(element_count(shape));
+      for (std::int64_t i = 0; i < std::ssize(counts); ++i) counts[i] = i / stride % shape[dim] + 1;
+      const Op op{.name = "cumsum", .attributes = {{"dim", dim}}};
+      EXPECT_TRUE(evaluate_op(op, {Operand(spec, ones)}, spec, 2) == HostValues(counts)) << to_string(shape) << dim;
+    }
+  }
+}
+
 }  // namespace
 }  // namespace tilesim
