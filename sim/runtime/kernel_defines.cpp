@@ -93,7 +93,7 @@ Defines kernel_defines(const KernelRequest& request, std::string_view source, Pr
     const ComputeConfig& config = spec.compute;
     defines["TILESIM_COMPUTE_CONFIG"] =
         word_list({static_cast<std::uint32_t>(config.math_fidelity), config.fp32_dest_acc_en, config.dst_full_sync_en,
-                   config.math_approx_mode});
+                   config.math_approx_mode, config.unpack_to_dest});
   } else {
     defines["NOC_INDEX"] = std::to_string(spec.noc_index());
     defines["NOC_MODE"] = spec.dynamic_noc ? "1" : "0";

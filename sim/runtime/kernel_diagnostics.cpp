@@ -25,7 +25,7 @@ const Unmodelled kUnmodelled[] = {
      {"sfpi", "vFloat", "vInt", "vUInt", "vConst", "dst_reg", "v_if", "ckernel_sfpu", "_llk_math_eltwise_unary_sfpu",
       "_llk_math_eltwise_binary_sfpu", "_llk_math_eltwise_ternary_sfpu", "__builtin_rvtt"}},
     {"a raw Tensix instruction", {"TTI_", "TT_OP", "TT_SFP", "TT_SET", "ckernel_ops", "ckernel_instr", "lltt"}},
-    {"a low-level kernel (LLK) call", {"llk_", "_llk_", "_init_sfpu", "t6_semaphore"}},
+    {"a low-level kernel (LLK) call", {"llk_", "_llk_", "_init_sfpu", "t6_semaphore", "pack_src_format"}},
     {"Ethernet or fabric", {"eth_", "ethernet", "erisc", "fabric", "tt_fabric", "socket_api"}},
     {"a remote circular buffer", {"remote_cb", "remote_circular_buffer"}},
     {"a part of the firmware", {"dev_msgs", "core_config"}},

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pytest
 from harness import ROOT, run, run_file, tilesim
-from small_kernels import TILES, X, buffer, computed, reader, run_kernels
+from small_kernels import TILES, X, buffer, computed, kernel, reader, run_kernels
 
 HALF, THREE = "0x3f000000", "0x40400000"
 # What each makes of the tile in Dst 0, with another copy of it in Dst 1.
@@ -88,6 +88,18 @@ def test_accessor_finds_every_page(tmp_path, memory):
     np.testing.assert_array_equal(run(tmp_path, tensors, [{"kernels": [spec], "cbs": [buffer(0, 1)]}])["y"], x)
 
 
+@pytest.mark.parametrize(("modes", "unpacked"), [({}, "Tf32"), ({"2": "fp32"}, "Float32")])
+def test_the_generated_tables_describe_each_buffer(tmp_path, modes, unpacked):
+    body = f"""
+        #ifndef DST_SYNC_MODE
+        #error
+        #endif
+        static_assert(unpack_src_format[0] == 5 && pack_dst_format[2] == 0 && pack_tile_size[2] == 4096);
+        static_assert(DataFormat(unpack_dst_format[2]) == DataFormat::{unpacked} && unpack_tile_r_dim[0] == 32);
+        ASSERT(unpack_tile_size[get_operand_id(1 + get_common_arg_val<uint32_t>(5))] == 4096);"""
+    run_kernels(tmp_path, [kernel("compute", body, fp32_dest_acc_en=True, unpack_to_dest_mode=modes)], status=0)
+
+
 def test_prints_of_both_generations_and_zones(tmp_path):
     body = """
         FOR(i, 3) { DeviceZoneScopedN("pause"); riscv_wait(1000); }
@@ -109,6 +121,7 @@ def test_prints_of_both_generations_and_zones(tmp_path):
     [
         ("rand_tile(0, 0, 0);", 3, "rand_tile"),
         ("MATH(sfpi::vFloat v = sfpi::dst_reg[0]);", 3, "inline SFPI"),
+        ("reduce_init<PoolType::MIN, REDUCE_ROW>(0, 1, 16);", 3, "PoolType::MIN"),
         ("TTI_NOP;", 3, "raw Tensix instruction"),
         ("eth_send_bytes(0, 0, 0);", 3, "Ethernet"),
         ("copy_tiel(0, 0, 0);", 2, "'copy_tiel' was not declared"),
@@ -117,7 +130,7 @@ def test_prints_of_both_generations_and_zones(tmp_path):
 )
 def test_compile_names_what_it_refuses(tmp_path, line, status, named):
     path = tmp_path / "my kernel.cpp"
-    path.write_text(f'#include "api/compute/common.h"\nvoid kernel_main() {{\n{line}\n}}\n')
+    path.write_text(f'#include "api/compute/reduce.h"\nvoid kernel_main() {{\n{line}\n}}\n')
     message = tilesim("compile", path, "--type", "compute", "--args", "1,0x10", status=status).stderr
     assert named in message and "my kernel.cpp:3" in message
 

@@ -19,7 +19,8 @@ inline constexpr uint8_t kCbFormats[abi::kCircularBuffers] = {TILESIM_CB_FORMATS
 
 }  // namespace tilesim
 
-inline constexpr uint32_t cb_addr_shift = tilesim::kIsMover ? 0 : 4;
+inline constexpr uint32_t CIRCULAR_BUFFER_COMPUTE_ADDR_SHIFT = LOG_BASE_2_OF_L1_ALIGNMENT;
+inline constexpr uint32_t cb_addr_shift = tilesim::kIsMover ? 0 : CIRCULAR_BUFFER_COMPUTE_ADDR_SHIFT;
 
 using LocalCBInterface = tilesim::abi::CbInterface;
 

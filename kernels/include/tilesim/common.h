@@ -6,3 +6,7 @@
 #include "tilesim/constants.h"
 #include "tilesim/debug.h"
 #include "tilesim/trap.h"
+
+#ifdef TILESIM_CB_FORMATS
+#include "tilesim/buffer_tables.h"
+#endif

@@ -3,7 +3,22 @@
 
 #include "tilesim/compute/binary.h"
 
+#ifdef TILESIM_CB_FORMATS
+namespace tilesim {
+// SrcA and SrcB cannot hold an f32.
+constexpr DataFormat unpacked_format_of(uint32_t cb) {
+  if (get_dataformat(cb) != DataFormat::Float32 || ckernel::kComputeConfig[4] >> cb & 1) return get_dataformat(cb);
+  return ckernel::DST_ACCUM_MODE ? DataFormat::Tf32 : DataFormat::Float16_b;
+}
+}  // namespace tilesim
+
+inline constexpr tilesim::BufferTable<tilesim::unpacked_format_of> unpack_dst_format;
+#endif
+
 namespace ckernel {
+
+constexpr uint32_t get_operand_id(uint32_t cb) { return cb; }
+constexpr uint32_t get_output_id(uint32_t cb) { return cb; }
 
 template <EltwiseBinaryType kOp, BroadcastType kBroadcast, auto... kOptions>
 TILESIM_API void llk_math_eltwise_binary_init(uint32_t transpose = 0, uint32_t acc_to_dest = 0) {

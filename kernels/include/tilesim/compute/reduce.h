@@ -13,7 +13,8 @@ namespace tilesim {
 #define TILESIM_REDUCTION ckernel::PoolType kOp, ckernel::ReduceDim kDim
 #endif
 
-constexpr abi::ReduceOp reduce_op_of(ckernel::PoolType op) {
+TILESIM_API abi::ReduceOp reduce_op_of(ckernel::PoolType op) {
+  TILESIM_REFUSE_IF(op == ckernel::PoolType::MIN, "a reduction with PoolType::MIN");
   return op == ckernel::PoolType::MAX ? abi::ReduceOp::Max : abi::ReduceOp::Sum;
 }
 

@@ -19,9 +19,10 @@
 #define PACK(...)
 #endif
 
-// The compute config: fidelity phases, 32-bit Dst, full Dst sync, approximate SFPU. Built-in kernels have none.
+// The compute config: fidelity phases, 32-bit Dst, full Dst sync, approximate SFPU, and a bit for each buffer that
+// unpacks to Dst. Built-in kernels have none.
 #ifndef TILESIM_COMPUTE_CONFIG
-#define TILESIM_COMPUTE_CONFIG 4, 0, 0, 0
+#define TILESIM_COMPUTE_CONFIG 4, 0, 0, 0, 0
 #endif
 
 namespace ckernel {
@@ -32,8 +33,8 @@ enum BroadcastType { NONE, COL, ROW, SCALAR };
 enum ReduceDim { REDUCE_ROW, REDUCE_COL, REDUCE_SCALAR };
 
 // Not convertible to bool, which tells today's reduce_init from 0.59's.
-enum class PoolType { SUM, AVG, MAX };
-using enum PoolType;
+enum class PoolType { SUM, AVG, MAX, MIN };
+using PoolType::SUM, PoolType::AVG, PoolType::MAX;
 
 enum class EltwiseBinaryReuseDestType { NONE, DEST_TO_SRCA, DEST_TO_SRCB };
 enum class SrcOrder : uint8_t { Regular, Reverse };
@@ -49,6 +50,10 @@ inline constexpr tilesim::WordList<TILESIM_COMPUTE_CONFIG> kComputeConfig;
 inline constexpr int MATH_FIDELITY = kComputeConfig[0] == 1 ? 0 : kComputeConfig[0];
 inline constexpr bool DST_ACCUM_MODE = kComputeConfig[1];
 inline constexpr DstSync DST_SYNC_MODE = kComputeConfig[2] ? SyncFull : SyncHalf;
+#ifdef COMPILE_FOR_TRISC
+// ttnn's helpers ask the preprocessor whether it is there.
+#define DST_SYNC_MODE DST_SYNC_MODE
+#endif
 inline constexpr bool APPROX = kComputeConfig[3];
 inline constexpr bool UnpackToDestEn = true;
 

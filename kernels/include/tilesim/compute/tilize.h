@@ -71,6 +71,9 @@ TILESIM_API void tilize_uninit_with_dt(uint32_t old_input, uint32_t input, uint3
 TILESIM_API void fast_tilize_init(uint32_t input, uint32_t width, uint32_t output) {
   tilize_init_short(input, width, output);
 }
+TILESIM_API void fast_tilize_init_skip_remap(uint32_t input, uint32_t width, uint32_t output) {
+  fast_tilize_init(input, width, output);
+}
 TILESIM_API void fast_tilize_init_with_dt(uint32_t input, uint32_t width, uint32_t output) {
   reconfig_data_format(input, input);
   fast_tilize_init(input, width, output);
