@@ -130,3 +130,11 @@ def test_the_pareto_front_follows_the_weights(browser, tmp_path):
     weight.send_keys("5")
     assert browser.column("#pareto", "cost") == [str(cost) for cost in front(5)]
     assert len(browser.all("#pareto .front")) == len(front(5)) != len(front(0))
+
+
+def test_a_long_run_draws_no_more_than_can_be_seen(browser, tmp_path):
+    steps = [{"op": "relu", "inputs": ["x"], "output": "x"}] * 4000
+    run(tmp_path, {"x": {"shape": [1], "dtype": "bf16"}}, steps, "--timing-only", "--html", tmp_path / "page.html")
+    browser.open(tmp_path / "page.html")
+    assert 1000 < len(browser.texts("#timeline rect")) < 3000
+    assert len(browser.texts("#roofline circle")) == 2000

@@ -43,7 +43,8 @@ std::string run_parser(std::string_view text, const std::string& path) {
   const std::optional<std::string> tool = find_installed("tilesim-mlir");
   if (!tool) {
     throw bad_input(
-        "reading MLIR needs tilesim-mlir, which is not beside this program; install libmlir-22-dev and llvm-22-dev and "
+        "parsing MLIR or a sparse encoding needs tilesim-mlir, which is not beside this program; install "
+        "libmlir-22-dev and llvm-22-dev and "
         "build again, as tools/tilesim does")
         .at({path});
   }

@@ -25,7 +25,11 @@ function loadCard(step) {
 
 // Steps that move nothing through DRAM have no intensity, and stand at the right edge.
 function rooflineCard(report, picked, onPick) {
-  const steps = report.steps.filter((step) => step.roofline?.gops > 0);
+  const MOST_DOTS = 2000;
+  const steps = report.steps
+    .filter((step) => step.roofline?.gops > 0)
+    .sort((a, b) => b.cycles - a.cycles)
+    .filter((step, rank) => rank < MOST_DOTS || step === picked);
   if (steps.length === 0) return null;
   const points = steps.map((step) => step.roofline),
     bandwidth = points[0].peak_dram_gbps;

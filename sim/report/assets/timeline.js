@@ -13,14 +13,19 @@ function timeTicks(end, x, top, bottom, label) {
 
 function runTimeline(report, picked, onPick) {
   const HEIGHT = 30,
-    LETTER = 6.5;
+    LETTER = 6.5,
+    THINNEST = 0.5;
   const x = (ns) => 1 + (ns / report.ns) * (TIMELINE_WIDTH - 2);
-  let now = 0;
+  let now = 0,
+    drawnTo = 0;
   const blocks = report.steps.map((step) =>
     step.launches.map((launch) => {
       const left = x(now),
         width = x(now + launch.ns) - left;
       now += launch.ns + report.config.launch.overhead_ns;
+      // Of many short launches, one stands for all that start under it.
+      if (left < drawnTo && width < THINNEST && step !== picked) return null;
+      drawnTo = left + Math.max(width, THINNEST);
       const name = [`${launch.name} ${step.name}`, launch.name].find((text) => text.length * LETTER + 12 < width);
       return [
         svg(
@@ -29,7 +34,7 @@ function runTimeline(report, picked, onPick) {
             class: step === picked ? "pick picked" : "pick",
             x: left,
             y: 1,
-            width: Math.max(width, 0.5),
+            width: Math.max(width, THINNEST),
             height: HEIGHT,
             rx: 3,
             fill: BOUND_COLOURS[launch.bound],
