@@ -146,6 +146,7 @@ def test_a_misspelt_ttir_op_gets_a_suggestion(tmp_path):
         ("run p.yaml --confg=chip.yaml", "did you mean '--config'"),
         ("run p.yaml --input x=", "must name a file"),
         ("run p.yaml --shape x=8x8", "--shape is for MLIR files"),
+        ("run t.json --input events=a.npy", "no tensors for --input"),
         ("sweep p.yaml --vary confg=a,b", "did you mean 'config'"),
         ("sweep p.yaml --vary grid=2x2 --cost core=1", "did you mean 'cores'"),
         ("sweep S.YAML", "S.YAML:3: unknown config key 'dram.bnaks'"),
@@ -153,5 +154,6 @@ def test_a_misspelt_ttir_op_gets_a_suggestion(tmp_path):
 )
 def test_a_slip_in_a_command_is_named(tmp_path, words, remedy):
     saved(tmp_path, "p.yaml", RELU)
+    saved(tmp_path, "t.json", "[]")
     saved(tmp_path, "S.YAML", "workload: p.yaml\nvary: {grid: 2x2}\nset: {dram.bnaks: 3}")
     assert remedy in tilesim(*words.split(), status=2, cwd=tmp_path).stderr
