@@ -40,8 +40,8 @@ void Bounds::check_departure(Spot spot, Walk& walk, const L1Access& access, std:
   const MemoryId core = core_of(spot.hart());
   const ByteRange range = extent_of(access);
   const std::uint32_t stride = access.address - walk.address;
-  const bool runs_on = access.address > walk.address && (stride == walk.stride || stride == access.bytes) &&
-                       walk.pauses & pause && facts_.allocation_at(core, walk.within.begin);
+  const bool runs_on = (stride == walk.stride || stride == access.bytes) && walk.pauses & pause &&
+                       facts_.allocation_at(core, walk.within.begin);
   check(spot, core, range, access.is_write, runs_on ? walk.within.begin : range.begin);
   const Allocation* owner = facts_.allocation_at(core, range.begin);
   const bool is_firmwares = std::cmp_less(range.begin, facts_.chip.l1.reserved_bytes);
@@ -60,10 +60,14 @@ void Bounds::report_l1(Spot spot, MemoryId core, ByteRange range, bool is_write,
   const auto victim =
       std::ranges::find_if(all, [&](const Allocation& one) { return &one != meant && one.range.overlaps(range); });
   findings_.report(victim == all.end() ? Rule::Unallocated : Rule::Overrun, spot, [&] {
-    const std::string how =
-        meant ? fmt::format("which ends {} past the end of {}",
-                            counted(static_cast<std::int64_t>(range.end - meant->range.end), "byte"), meant->name())
-              : "which starts outside every buffer and tensor";
+    std::string how = "which starts outside every buffer and tensor";
+    if (meant && range.end > meant->range.end) {
+      how = fmt::format("which ends {} past the end of {}",
+                        counted(static_cast<std::int64_t>(range.end - meant->range.end), "byte"), meant->name());
+    } else if (meant) {
+      how = fmt::format("which starts {} before {}",
+                        counted(static_cast<std::int64_t>(meant->range.begin - range.begin), "byte"), meant->name());
+    }
     return fmt::format("{}, {}{}", access(), how, victim == all.end() ? "" : " and reaches " + victim->name());
   });
 }

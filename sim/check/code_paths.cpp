@@ -31,10 +31,10 @@ std::optional<Work> work_of(Trap trap) {
   using enum Trap;
   const auto is_one_of = [&](std::initializer_list<Trap> traps) { return std::ranges::count(traps, trap) > 0; };
   if (is_one_of({Clock, Print, CbHasPages, CbHasRoom, NocDone})) return Work::Idle;
-  if (is_one_of(
-          {AssertFail, Zone, PageAddress, NocWrite, NocMulticast, NocWriteWord, NocIncrement, NocWait, SemaphoreSet}))
+  if (is_one_of({AssertFail, Zone, PageAddress, NocRead, NocWrite, NocMulticast, NocWriteWord, NocIncrement, NocWait,
+                 SemaphoreSet}))
     return Work::Busy;
-  return trap == NocRead ? std::optional(Work::Fetching) : std::nullopt;
+  return trap == Exit ? std::nullopt : std::optional(Work::Blocking);
 }
 
 std::vector<std::size_t> successors(Code code, std::size_t index, const PathLimits& limits) {

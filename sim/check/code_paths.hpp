@@ -58,8 +58,8 @@ struct CodePath {
 
 // The paths that a search follows.
 struct PathLimits {
-  // Idle code only looks. Busy code may also store, call and send, but never waits for data; Fetching code reads, too.
-  enum class Work : std::uint8_t { Idle, Busy, Fetching };
+  // Idle code only looks. Busy code may also store, call and use the NoC, and Blocking code may make any call.
+  enum class Work : std::uint8_t { Idle, Busy, Blocking };
 
   Work work = Work::Idle;
   // Of the function that the paths start in; they may return there, and follow that call again.

@@ -4,8 +4,6 @@
 #include <cstring>
 #include <utility>
 
-#include "sim/check/spin_loops.hpp"
-
 namespace tilesim {
 namespace {
 
@@ -99,18 +97,28 @@ MemoryChecker::Instruction& MemoryChecker::instruction_at(Spot spot, bool is_sto
   instruction = {spot};
   if (is_store) return instruction;
   const Code code = facts_.code(spot.hart());
-  const auto [entry, is_new] = polls_.try_emplace({&code[index_in_code(spot.pc())], spot.return_address()});
-  if (is_new) entry->second = is_poll(code, spot.pc(), spot.return_address());
-  instruction.polls = entry->second;
+  const auto [entry, is_new] = polling_.try_emplace({&code[index_in_code(spot.pc())], spot.return_address()});
+  if (is_new) entry->second = polling_at(code, spot.pc(), spot.return_address());
+  instruction.polling = entry->second;
   return instruction;
+}
+
+bool MemoryChecker::is_flag(MemoryId core, ByteRange range, Polling polling) {
+  if (polling == Polling::Idle || kSemaphoreArea.covers(range) || find_word(core, range.begin)) return true;
+  // What the core has fetched for itself is data, even where a loop's end depends on it.
+  return polling == Polling::Busy && std::ranges::none_of(races_.last_writes(core, range), [](const auto& write) {
+           return write.second.act == Act::ReadTarget;
+         });
 }
 
 void MemoryChecker::scalar_access(Spot spot, const HartView& hart, const L1Access& access) {
   if (access.address >= abi::kArgumentsBase && access.address < abi::kControlEnd)
     return bounds.check_argument(spot, hart, access.address);
   Instruction& instruction = instruction_at(spot, access.is_write);
-  if (instruction.polls || kSemaphoreArea.contains(access.address) || find_word(core_of(spot.hart()), access.address))
-    return access.is_write ? set_word(spot, extent_of(access)) : look_at_word(spot, access.address, instruction.polls);
+  if (is_flag(core_of(spot.hart()), extent_of(access), instruction.polling)) {
+    return access.is_write ? set_word(spot, extent_of(access))
+                           : look_at_word(spot, access.address, instruction.polling != Polling::No);
+  }
   bounds.check_step(spot, instruction.walk, access, hart.time);
   add_to_batch(spot, access);
 }
@@ -172,7 +180,7 @@ Access MemoryChecker::issue_read(Spot spot, const TransferInfo& transfer, Memory
   const MemoryId core = core_of(spot.hart());
   const ByteRange remote = ByteRange::of(transfer.remote_address, transfer.bytes);
   Access access = ordering_.begin(spot, Act::ReadSource, transfer.flags);
-  const bool polls = remote.size() <= kLargestFlagBytes && instruction_at(spot, false).polls;
+  const bool polls = remote.size() <= kLargestFlagBytes && instruction_at(spot, false).polling != Polling::No;
   for (std::uint64_t address = remote.begin; polls && address < remote.end; address += kWordBytes)
     word(source, address);
   if (polls || is_signal(source, remote)) {
@@ -195,8 +203,9 @@ Access MemoryChecker::issue(Spot spot, const TransferInfo& transfer, std::span<c
   const bool signals = carries_word || transfer.flags & abi::kNocSemaphore || kSemaphoreArea.covers(remote);
   // A signal is the step that lets its receiver go on; the transfer itself comes after it in its hart's history.
   if (signals) ordering_.hand_over(spot);
-  const Access source = ordering_.begin(
-      spot, transfer.kind == TransferKind::Increment ? Act::Increment : Act::WriteSource, transfer.flags);
+  const Access source =
+      ordering_.begin(spot, transfer.kind == TransferKind::Increment ? Act::Increment : Act::WriteSource,
+                      transfer.flags | (carries_word ? abi::kNocSemaphore : 0));
   Access landing = source;
   if (source.act != Act::Increment) landing.act = Act::WriteTarget;
 

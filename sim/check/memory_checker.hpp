@@ -8,6 +8,7 @@
 #include "sim/check/races.hpp"
 #include "sim/check/scalar_batch.hpp"
 #include "sim/check/signals.hpp"
+#include "sim/check/spin_loops.hpp"
 #include "sim/check/undefined_memory.hpp"
 
 namespace tilesim {
@@ -40,7 +41,7 @@ class MemoryChecker {
   // A load, a store or a NoC read.
   struct Instruction {
     Spot spot;
-    bool polls = false;
+    Polling polling{};
     Bounds::Walk walk;
   };
   // A load of a signal that was no poll.
@@ -71,6 +72,7 @@ class MemoryChecker {
 
   Scalars& scalars_of(HartId hart);
   Instruction& instruction_at(Spot spot, bool is_store);
+  bool is_flag(MemoryId core, ByteRange range, Polling polling);
   void look_at_word(Spot spot, std::uint32_t address, bool polls);
   void add_to_batch(Spot spot, const L1Access& access);
   void check_batch(HartId hart);
@@ -88,7 +90,7 @@ class MemoryChecker {
   Races races_;
   std::vector<Core> cores_;  // by MemoryId
   std::vector<Hart> harts_;
-  std::map<std::pair<const std::uint32_t*, std::uint32_t>, bool> polls_;  // by instruction and return address
+  std::map<std::pair<const std::uint32_t*, std::uint32_t>, Polling> polling_;  // by instruction and return address
   Fifo<InFlight> in_flight_;  // what may yet change, or fetch, a word that is waited on; by transfer id
   std::uint64_t first_in_flight_ = 0;
 };

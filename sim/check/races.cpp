@@ -9,6 +9,12 @@ const char* verb_of(const Access& access) { return access.writes() ? "writes" : 
 
 bool is_remote(const Access& access) { return access.act == Act::ReadSource || access.is_landing(); }
 
+// An inline write is a signal to processors and to other such writes, and data to all else.
+bool signals_to(const Access& one, const Access& other) {
+  const auto is_signal = [](const Access& access) { return access.is_landing() && access.flags & abi::kNocSemaphore; };
+  return is_signal(one) && (is_signal(other) || other.act <= Act::Store);
+}
+
 // A barrier that someone might have taken for the right one, unlike a write barrier that happens to follow a read.
 bool looks_like_its_barrier(abi::NocCounter counter, const Access& transfer) {
   return transfer.is_noc_read() == (counter == abi::NocCounter::ReadsReturned);
@@ -139,6 +145,7 @@ void Races::report(Race race) {
   const auto& [earlier, later, memory, range] = race;
   // A transfer may overlap itself, as a loopback multicast onto its own source does.
   if (earlier.spot.hart() == later.spot.hart() && earlier.epoch == later.epoch) return;
+  if (signals_to(earlier, later) || signals_to(later, earlier)) return;
   if (Ordering::has_begun(earlier, ordering_.clock(later.spot.hart()))) return report_unfinished_transfer(race);
 
   const Allocation* owner = facts_.allocation_at(memory, range.begin);

@@ -2,17 +2,22 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 namespace tilesim {
 namespace {
 
-// Keeps one access for each lane, in order.
-void keep_latest(std::vector<Access>& accesses, const Access& access) {
-  const auto like = std::ranges::lower_bound(accesses, access.lane(), {}, [](const Access& one) { return one.lane(); });
-  if (like != accesses.end() && like->lane() == access.lane()) {
-    *like = access;
+std::uint32_t lane_of(const Access& access) { return access.lane(); }
+std::uint32_t lane_of(const Signal& signal) { return signal.access.lane(); }
+
+// Keeps one for each lane, in order.
+template <class T>
+void keep_latest(std::vector<T>& all, T latest) {
+  const auto like = std::ranges::lower_bound(all, lane_of(latest), {}, [](const T& one) { return lane_of(one); });
+  if (like != all.end() && lane_of(*like) == lane_of(latest)) {
+    *like = std::move(latest);
   } else {
-    accesses.insert(like, access);
+    all.insert(like, std::move(latest));
   }
 }
 
@@ -170,18 +175,21 @@ void SignalWord::acquire(HartId hart, std::uint32_t wanted, bool at_least) {
     is_wiped = !is_increment(signal) && signal.bits == ~0U;
   }
 
-  Ordering& ordering = context_.ordering;
-  if (seer_ && seer_ != hart && !is_wiped) ordering.acquire(hart, seen_);
-  if (end == 0) return;
-  for (; first != end; ++first) {
-    const Signal& signal = unseen_[first];
-    ordering.acquire(hart, signal.clock);
-    if (signal.access.is_landing()) ordering.see_landing(hart, signal.access, core_);
+  if (is_wiped) seen_.clear();
+  if (std::exchange(seer_, hart) != hart) {
+    for (const Signal& signal : seen_) learn(hart, signal);
   }
-  seen_ = ordering.clock(hart);
-  seer_ = hart;
-  seen_value_ = unseen_[end - 1].value;
-  while (end-- > 0) unseen_.pop_front();
+  if (end != 0) seen_value_ = unseen_[end - 1].value;
+  for (std::size_t at = 0; at < end; ++at, unseen_.pop_front()) {
+    if (at < first) continue;
+    learn(hart, unseen_.front());
+    keep_latest(seen_, std::move(unseen_.front()));
+  }
+}
+
+void SignalWord::learn(HartId hart, const Signal& signal) {
+  context_.ordering.acquire(hart, signal.clock);
+  if (signal.access.is_landing()) context_.ordering.see_landing(hart, signal.access, core_);
 }
 
 }  // namespace tilesim

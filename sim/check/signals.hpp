@@ -54,6 +54,7 @@ class SignalWord {
   void enqueue(const Signal& signal);
   void condense_oldest();
   void acquire(HartId hart, std::uint32_t wanted, bool at_least);
+  void learn(HartId hart, const Signal& signal);
   void check_erasure(const Signal& signal);
   void check_change(const Signal& signal);
   std::string name() const;
@@ -66,8 +67,8 @@ class SignalWord {
   std::int64_t signals_ = 0;
 
   Fifo<Signal> unseen_;
-  VectorClock seen_;            // stands for the signals that some hart has seen
-  std::optional<HartId> seer_;  // whose clock that is
+  std::vector<Signal> seen_;    // by some hart: each lane's latest since the last set
+  std::optional<HartId> seer_;  // that knows them all
   std::uint32_t seen_value_;
 
   std::vector<Set> sets_;           // the last of each byte

@@ -30,6 +30,8 @@ bool outlives_its_test(Code code, std::size_t load, PathLimits limits, const Cod
 bool is_in_polling_loop(Code code, std::size_t load, const PathLimits& limits) {
   return leads_to(code, load, limits, [&](const CodePath& lap) {
     if (!repeats(code, load, lap)) return false;
+    // An address that is loaded after a wait may be a buffer's next page.
+    if (limits.work == Work::Blocking && lap.inputs_of(Encoded{code[load]}.first()) & kAnyLoad) return false;
     return limits.work == Work::Idle ||
            (lap.test && (lap.tested & lap.written) == 0 && !outlives_its_test(code, load, limits, lap));
   });
@@ -56,19 +58,21 @@ bool fetches_again(Code code, std::size_t read, const PathLimits& limits) {
 
 }  // namespace
 
-bool is_poll(Code code, std::uint32_t pc, std::uint32_t return_address) {
+Polling polling_at(Code code, std::uint32_t pc, std::uint32_t return_address) {
   const std::size_t index = index_in_code(pc);
   if (Encoded{code[index]}.is(abi::Trap::NocRead)) {
-    const PathLimits limits{Work::Fetching, return_address};
+    const PathLimits limits{Work::Busy, return_address};
     // The first read may stand ahead of the loop.
-    return leads_to(code, index, limits, [&](const CodePath& path) {
+    const bool polls = leads_to(code, index, limits, [&](const CodePath& path) {
       return path.otherwise_tested & kAnyLoad && fetches_again(code, path.index, limits);
     });
+    return polls ? Polling::Busy : Polling::No;
   }
   const auto polls = [&](const PathLimits& limits) {
     return is_in_polling_loop(code, index, limits) || is_first_test(code, index, limits);
   };
-  return polls({Work::Idle}) || polls({Work::Busy, return_address});
+  if (polls({Work::Idle})) return Polling::Idle;
+  return polls({Work::Busy, return_address}) || polls({Work::Blocking, return_address}) ? Polling::Busy : Polling::No;
 }
 
 }  // namespace tilesim

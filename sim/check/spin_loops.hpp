@@ -5,8 +5,11 @@
 
 namespace tilesim {
 
+// Whether a loop only looks, or does other work as well.
+enum class Polling : std::uint8_t { No, Idle, Busy };
+
 // Whether the load or NoC read at `pc` is in, or leads straight into, a loop that looks at the same bytes until they
 // change.
-bool is_poll(Code code, std::uint32_t pc, std::uint32_t return_address);
+Polling polling_at(Code code, std::uint32_t pc, std::uint32_t return_address);
 
 }  // namespace tilesim

@@ -20,6 +20,8 @@ BUSY_WAITS = {
     "calls": "while (*flag == 0) nap();",
     "looks through a function": "while (!is_up(flag)) continue;",
     "times out": "for (uint32_t laps = 0; *flag == 0; ++laps) flag[8] = laps, ASSERT(laps < 100000);",
+    "fetches": "while (*flag == 0) FETCH(0, get_write_ptr(16));",
+    "reserves": "while (*flag == 0) cb_reserve_back(16, 1);",
     "sends": "while (*flag == 0) noc_semaphore_inc(AT(1, get_semaphore(2)), 1), noc_async_atomic_barrier();",
 }
 
@@ -60,6 +62,33 @@ def test_a_word_that_a_loop_only_consults_is_data(tmp_path, loop):
         writer(f"auto *word = WORDS(get_write_ptr(1)), *out = WORDS(get_write_ptr(0)); riscv_wait(2000); {loop}"),
     ]
     assert "cb-window" in rules_of(run_kernels(tmp_path, kernels, status=1))
+
+
+def test_a_fetched_count_is_data_though_a_loop_ends_on_it(tmp_path):
+    body = """auto* bytes = reinterpret_cast<volatile uint8_t*>(get_write_ptr(1));
+        noc_async_read(X.get_noc_addr(0), get_write_ptr(1), 32), riscv_wait(2000);
+        while (*bytes > 0) bytes[64 + *bytes] = 1, *bytes = *bytes - 1;
+        noc_async_read_barrier();"""
+    assert set(rules_of(run_kernels(tmp_path, [reader(body)], status=1))) == {"read-before-barrier"}
+
+
+def test_several_cores_may_raise_one_flag_with_inline_writes(tmp_path):
+    raise_it = (
+        "noc_semaphore_wait(SEM(0), 1), noc_inline_dw_write(AT(2, get_write_ptr(1)), 5), noc_async_full_barrier();"
+    )
+    peek = f"""{START} *flag = 0;
+        FOR(core, 2) noc_semaphore_inc(AT(core, get_semaphore(0)), 1);
+        DPRINT("{{}}", *flag), noc_async_atomic_barrier();"""
+    assert rules_of(run_kernels(tmp_path, [reader(raise_it), reader(raise_it, 1), reader(peek, 2)], status=0)) == []
+
+
+def test_two_that_wait_for_one_signal_learn_nothing_of_each_other(tmp_path):
+    kernels = [
+        reader("FETCH(0, get_write_ptr(0)), noc_semaphore_wait(SEM(0), 1);"),
+        writer("riscv_wait(9000), noc_semaphore_wait(SEM(0), 1), STORE(0, get_read_ptr(0));"),
+        reader("noc_semaphore_inc(AT(0, get_semaphore(0)), 1), noc_async_atomic_barrier();", 1),
+    ]
+    assert rules_of(run_kernels(tmp_path, kernels, status=1)) == ["cb-window"]
 
 
 def test_the_bytes_of_a_word_are_separate_flags(tmp_path):

@@ -297,6 +297,7 @@ CASES = {
     "l1-overrun by stores": [reader("""
         FOR(i, 2 * TILE / 4 + BUG) WORDS(get_write_ptr(1))[i] = 0;  // here""")],
     "l1-overrun in strides": [reader("FOR(i, 32 + BUG) WORDS(get_write_ptr(1))[32 * i] = i;  // here")],
+    "l1-overrun backwards": [reader("for (int i = 15; i >= -BUG; --i) WORDS(get_write_ptr(1))[i] = i;  // here")],
     "l1-unallocated": [reader("FETCH(0, get_write_ptr(16) + 3 * TILE + 32 * BUG);  // here")],
     "outside-tensor": [reader("FETCH(TILES - 1 + BUG, get_write_ptr(0));  // here")],
     "outside-tensor in the next one": [reader("FETCH(12 * BUG, get_write_ptr(0));  // here")],
