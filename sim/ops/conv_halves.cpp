@@ -27,7 +27,7 @@ const DeviceTensor& part_of(Lowering& lowering, const DeviceTensor& tensor, std:
 }
 
 const DeviceTensor& padded_along(Lowering& lowering, const DeviceTensor& image, std::size_t dim, const ConvAxis& axis) {
-  if (axis.padded() == axis.size) return image;
+  if (axis.padded() == axis.size) return image;  // NOLINT(bugprone-return-const-ref-from-parameter)
   Shape shape = image.spec.shape, padding(2 * shape.size());
   shape[dim] = axis.padded();
   padding[2 * dim] = axis.before;

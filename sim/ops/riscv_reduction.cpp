@@ -38,7 +38,8 @@ class Folder {
   }
 
   // In each round, every value joins the one that lies twice as far before it as in the last.
-  const DeviceTensor& scan(const DeviceTensor& tensor, std::size_t dim) const {
+  const DeviceTensor& scan(std::size_t dim) const {
+    const DeviceTensor& tensor = input();
     const Shape& shape = tensor.spec.shape;
     if (shape.empty() || shape[dim] == 1) return tensor;
     const DeviceTensor& shifted = temporary("shifted", shape);
@@ -114,7 +115,7 @@ void lower_scan_on_riscv(Lowering& lowering) {
   const Shape& shape = lowering.input(0).spec.shape;
   const std::size_t dim = dim_attribute(lowering.op(), "dim", shape.size(), std::nullopt);
   const Folder folder(lowering);
-  folder.finish(folder.scan(folder.input(), dim));
+  folder.finish(folder.scan(dim));
 }
 
 }  // namespace tilesim

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <string>
 
 #include "models/interface/error.hpp"
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
 namespace {
@@ -44,8 +44,7 @@ std::string_view name_of(DType dtype) { return traits(dtype).names[0]; }
 
 std::optional<DType> find_dtype(std::string_view name) {
   // Drops a qualifier such as "ttnn.", "np." or "DataType::".
-  std::string bare(name.substr(name.find_last_of(".:") + 1));
-  std::ranges::transform(bare, bare.begin(), [](unsigned char letter) { return std::tolower(letter); });
+  const std::string bare = lower_case(std::string(name.substr(name.find_last_of(".:") + 1)));
   for (std::size_t i = 0; i < kTraits.size() && !bare.empty(); ++i) {
     if (std::ranges::find(kTraits[i].names, bare) != kTraits[i].names.end()) return static_cast<DType>(i);
   }

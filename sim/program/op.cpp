@@ -2,10 +2,8 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cctype>
-
 #include "models/interface/error.hpp"
+#include "models/interface/spelling.hpp"
 
 namespace tilesim {
 namespace {
@@ -52,9 +50,7 @@ double Attributes::number(const std::string& key, std::optional<double> fallback
 }
 
 std::string Attributes::text(const std::string& key, std::optional<std::string> fallback) const {
-  std::string name = get(*this, key, std::move(fallback), "a name");
-  std::ranges::transform(name, name.begin(), [](unsigned char letter) { return std::tolower(letter); });
-  return name;
+  return lower_case(get(*this, key, std::move(fallback), "a name"));
 }
 
 Attributes::Integers Attributes::integers(const std::string& key, std::optional<Integers> fallback) const {
