@@ -194,6 +194,22 @@ Access MemoryChecker::issue_read(Spot spot, const TransferInfo& transfer, Memory
   return access;
 }
 
+void MemoryChecker::write_to(MemoryId target, Access landing, const TransferInfo& transfer, bool signals) {
+  const MemoryId core = core_of(landing.spot.hart());
+  const ByteRange local = ByteRange::of(transfer.local_address, transfer.bytes),
+                  remote = ByteRange::of(transfer.remote_address, transfer.bytes);
+  if (signals && !facts_.is_dram(target)) {
+    word(target, transfer.remote_address);
+    undefined.define(target, remote);
+    // An inline write may just as well be data.
+    if (transfer.kind == TransferKind::WriteWord && !kSemaphoreArea.covers(remote))
+      races_.check(landing, target, remote);
+  } else if (target != core || local != remote) {
+    races_.check(landing, target, remote);
+    undefined.copy(landing.spot, core, local, target, remote.begin);
+  }
+}
+
 Access MemoryChecker::issue(Spot spot, const TransferInfo& transfer, std::span<const MemoryId> targets) {
   if (transfer.kind == TransferKind::Read) return issue_read(spot, transfer, targets[0]);
   const MemoryId core = core_of(spot.hart());
@@ -212,19 +228,7 @@ Access MemoryChecker::issue(Spot spot, const TransferInfo& transfer, std::span<c
   if (!carries_word)
     is_signal(core, local) ? word(core, transfer.local_address).be_source_of(source)
                            : races_.check(source, core, local);
-  for (const MemoryId target : targets) {
-    const bool is_onto_itself = !carries_word && target == core && local.begin == remote.begin;
-    if (signals && !facts_.is_dram(target)) {
-      word(target, transfer.remote_address);
-      undefined.define(target, remote);
-      // An inline write may just as well be data.
-      if (transfer.kind == TransferKind::WriteWord && !kSemaphoreArea.covers(remote))
-        races_.check(landing, target, remote);
-    } else if (!is_onto_itself) {
-      races_.check(landing, target, remote);
-      undefined.copy(spot, core, local, target, remote.begin);
-    }
-  }
+  for (const MemoryId target : targets) write_to(target, landing, transfer, signals);
   if (targets.empty() || !may_hold_flags(targets[0])) return source;
   const bool to_dram = facts_.is_dram(targets[0]);
   expect_landings(

@@ -83,6 +83,7 @@ class MemoryChecker {
   bool is_signal(MemoryId memory, ByteRange range) const;
   bool may_hold_flags(MemoryId memory) const { return !facts_.is_dram(memory) || !cores_[memory].words.empty(); }
   Access issue_read(Spot spot, const TransferInfo& transfer, MemoryId source);
+  void write_to(MemoryId target, Access landing, const TransferInfo& transfer, bool signals);
 
   const LaunchFacts& facts_;
   Ordering& ordering_;

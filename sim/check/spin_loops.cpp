@@ -18,12 +18,13 @@ bool repeats(Code code, std::size_t load, const CodePath& path) {
 bool outlives_its_test(Code code, std::size_t load, PathLimits limits, const CodePath& lap) {
   const Inputs counters = lap.otherwise_tested & lap.written;
   limits.avoided = lap.test;
-  return counters != 0 && leads_to(code, load, limits, [&](const CodePath& other) {
-           bool counts_on = false;
-           for (std::uint32_t source = 0; source < other.inputs.size(); ++source)
-             counts_on |= (counters & other.inputs_of(source)) >> source & 1;
-           return other.index == load && other.test && counts_on;
-         });
+  const auto counts_on = [&](const CodePath& other) {
+    Inputs carried = 0;
+    for (std::uint32_t source = 0; source < other.inputs.size(); ++source)
+      carried |= other.inputs_of(source) & Inputs{1} << source;
+    return other.index == load && other.test && (carried & counters) != 0;
+  };
+  return counters != 0 && leads_to(code, load, limits, counts_on);
 }
 
 // An idle loop can only be waiting. A busy one is if it compares the value with something fixed, and ends on that.

@@ -118,7 +118,7 @@ void read_runtime_args(const Field* field, KernelSpec& kernel) {
   }
 }
 
-const std::string& checked_identifier(const Field& field, const std::string& name) {
+std::string checked_identifier(const Field& field, const std::string& name) {
   if (!is_identifier(name)) throw field.error("'{}' cannot be a name in a kernel; use letters, digits and _", name);
   return name;
 }

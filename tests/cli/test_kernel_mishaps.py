@@ -8,7 +8,8 @@ POLLS = {
     "do-while": "do noc_async_read(FLAG, word, 32), noc_async_read_barrier(); while (*WORDS(word) != 77);",
     "counting its laps": """
         WORDS(word)[16] = 0;
-        do noc_async_read(FLAG, word, 32), WORDS(word)[16] += 1, noc_async_read_barrier(); while (*WORDS(word) != 77);""",
+        do noc_async_read(FLAG, word, 32), WORDS(word)[16] += 1, noc_async_read_barrier();
+        while (*WORDS(word) != 77);""",
     "first read ahead": """
         noc_async_read(FLAG, word, 4), noc_async_read_barrier();
         while (*WORDS(word) != 77) riscv_wait(50), noc_async_read(FLAG, word, 4), noc_async_read_barrier();""",
