@@ -1,4 +1,6 @@
 // embedding: a row of the table for each index.
+#include <algorithm>
+
 #include "sim/ops/conform.hpp"
 #include "sim/ops/gather.hpp"
 #include "sim/ops/moves.hpp"
@@ -26,13 +28,28 @@ const DeviceTensor& index_row(Lowering& lowering) {
   return as_spec(lowering, indices, row);
 }
 
+// A row of a tile comes in pieces of 16 values, each a packet. Where enough is gathered, it is quicker to move whole
+// rows, and to let the compute units untilize the table and tilize the result.
+bool gathers_whole_rows(const Lowering& lowering) {
+  const TensorSpec &table = lowering.input(1).spec, &output = lowering.output().spec;
+  const std::int64_t copied_rows = output.rows() + (table.layout == Layout::Tile ? table.rows() : 0);
+  const std::int64_t copied_bytes = copied_rows * table.columns() * std::max(2, value_bits(table.dtype) / 8);
+  const DramConfig& dram = lowering.chip().dram;
+  return value_bits(table.dtype) <= 32 && table.columns() >= 2 * abi::kTileSide &&
+         element_count(output.shape) >= 2 * lowering.chip().cores() * std::int64_t{abi::kTileValues} &&
+         copied_rows <= 3 * output.rows() && copied_bytes <= dram.banks * dram.bank_bytes / 4;
+}
+
 void lower(Lowering& lowering) {
-  const TensorSpec& output = lowering.output().spec;
-  check_moved_dtypes(lowering.op(), lowering.input(1).spec.dtype, output.dtype);
+  check_moved_dtypes(lowering.op(), lowering.input(1).spec.dtype, lowering.output().spec.dtype);
   const DeviceTensor& indices = index_row(lowering);
-  const TensorSpec& given = lowering.input(1).spec;
-  const DeviceTensor& table = as_spec(lowering, lowering.input(1), movable(given, given.dtype));
-  produce_as(lowering, movable(output, table.spec.dtype), [&](const DeviceTensor& to) {
+  const bool by_rows = gathers_whole_rows(lowering);
+  const auto as_moved = [&](const TensorSpec& given) {
+    const TensorSpec spec = movable(given, lowering.input(1).spec.dtype);
+    return by_rows && spec.layout == Layout::Tile ? TensorSpec{spec.shape, spec.dtype, Layout::RowMajor} : spec;
+  };
+  const DeviceTensor& table = as_spec(lowering, lowering.input(1), as_moved(lowering.input(1).spec));
+  produce_as(lowering, as_moved(lowering.output().spec), [&](const DeviceTensor& to) {
     Gather gather(lowering, to, {&table}, {Sharing::Kind::None}, sizeof(args::IndexedArgs) / 4,
                   args::kIndexScratchBytes);
     const args::IndexedArgs arguments{gather.source(0), gather.add_pages(indices), indices.spec.dtype == DType::I32};

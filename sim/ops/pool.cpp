@@ -17,6 +17,8 @@ namespace {
 using abi::SfpuRoutine;
 
 constexpr std::int64_t kMostPixels = INT32_MAX;
+// Of L1, for the buffers of the launches that make and read a sharded copy of the image.
+constexpr std::int64_t kWorkingBytes = 256 << 10;
 
 bool averages(const Op& op) { return op.name == "avg_pool2d"; }
 
@@ -43,6 +45,17 @@ TensorSpec in_pixels(const DeviceTensor& tensor, DType dtype) {
   const TensorSpec& spec = tensor.spec;
   const bool suits = spec.layout == Layout::RowMajor && spec.page_size == 0 && tensor.layout.page_columns == 1;
   return suits && spec.dtype == dtype ? spec : TensorSpec{spec.shape, dtype, Layout::RowMajor};
+}
+
+// A copy that must be made anyway is spread over the cores' L1, as ttnn's is, if it leaves them room to work.
+// Most of a core's taps then fall in its own share.
+TensorSpec image_spec(const Lowering& lowering, DType dtype) {
+  TensorSpec spec = in_pixels(lowering.input(0), dtype);
+  if (spec == lowering.input(0).spec) return spec;
+  TensorSpec sharded = spec;
+  sharded.memory = Memory::HeightSharded;
+  sharded.shard.column_major = true;
+  return lay_out(sharded, lowering.chip()).bank_bytes() + kWorkingBytes <= lowering.free_l1_bytes() ? sharded : spec;
 }
 
 args::PoolAxis axis_arguments(const ConvAxis& axis, std::int64_t outputs, bool counts_padding) {
@@ -95,7 +108,8 @@ args::PoolArgs pool_arguments(const Lowering& lowering, DType dtype) {
 
 void launch(Lowering& lowering, const DeviceTensor& image, const DeviceTensor& output) {
   const DType dtype = image.spec.dtype;
-  const args::PoolArgs pool = pool_arguments(lowering, dtype);
+  args::PoolArgs pool = pool_arguments(lowering, dtype);
+  pool.shard_pixels = image.layout.shard_rows;
   const WorkShares shares = split_work(lowering.chip(), ceil_div(pool.pixels, pool.tile_pixels) * pool.tiles_across);
   const CoreRanges cores = cores_of(shares);
   KernelProgram program =
@@ -115,7 +129,7 @@ void lower(Lowering& lowering) {
   const DeviceTensor& input = lowering.input(0);
   const DType wanted = lowering.output().spec.dtype, dtype = working_type(input.spec.dtype, wanted);
   check_moved_dtypes(lowering.op(), input.spec.dtype, wanted);
-  const DeviceTensor& image = as_spec(lowering, input, in_pixels(input, dtype));
+  const DeviceTensor& image = as_spec(lowering, input, image_spec(lowering, dtype));
   produce_as(lowering, in_pixels(lowering.output(), dtype),
              [&](const DeviceTensor& to) { launch(lowering, image, to); });
   lowering.set_engine("vector");

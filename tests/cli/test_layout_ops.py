@@ -301,6 +301,16 @@ def test_embedding_takes_rows_and_clamps_indices(tmp_path, layout, index_type):
     assert same_bits(result["y"], table[np.minimum(indices, 299)])
 
 
+@pytest.mark.parametrize("dtype", ["bf16", "f32", "i8"])
+def test_a_large_embedding_gathers_whole_rows(tmp_path, dtype):
+    rng = np.random.default_rng(4)
+    table, indices = any_bits(rng, [300, 75], dtype), rng.integers(0, 300, [7, 270])
+    tensors = {"indices": {"data": indices, "dtype": "i32"}, "table": {"data": table, "dtype": dtype}}
+    result = run(tmp_path, tensors, [{"op": "embedding", "inputs": ["indices", "table"], "output": "y"}], "--check")
+    assert [launch["name"] for launch in result.steps[0]["launches"]][-3:] == ["to_layout", "embedding", "to_layout"]
+    assert same_bits(result["y"], table[indices])
+
+
 @pytest.mark.parametrize(
     ("op", "keys", "cause"),
     [

@@ -27,6 +27,7 @@ struct PoolArgs {
   PoolAxis y, x;
   uint32_t pixels, channels, value_bytes;  // of the output
   uint32_t tile_pixels, tile_channels, tiles_across;
+  uint32_t shard_pixels;  // of the input; 0 if it is interleaved
   uint32_t neutral_word;
   uint32_t fold;      // an abi::sfpu_call()
   uint32_t averages;  // and if so, the divisor as an f32, or 0 if it varies from pixel to pixel:

@@ -13,6 +13,29 @@ struct Corner {
   uint32_t y, x, page;
 };
 
+// Finds pixels. Most lie in the same shard as the last, which saves the divisions.
+class Image {
+ public:
+  FORCE_INLINE Image(const AnyTensor& pages, uint32_t shard_pixels) : pages_(pages), shard_pixels_(shard_pixels) {}
+
+  FORCE_INLINE uint64_t get_noc_addr(uint32_t pixel, uint32_t offset) {
+    if (shard_pixels_ == 0) return pages_.get_noc_addr(pixel, offset);
+    if (__builtin_expect(pixel - first_ >= known_pixels_, false)) {
+      first_ = pixel - pixel % shard_pixels_;
+      known_pixels_ = shard_pixels_;
+      start_ = pages_.get_noc_addr(first_);
+    }
+    return get_noc_addr_helper(start_ >> 32,
+                               static_cast<uint32_t>(start_) + (pixel - first_) * pages_.page_stride() + offset);
+  }
+
+ private:
+  const AnyTensor pages_;
+  const uint32_t shard_pixels_;
+  uint32_t first_ = 0, known_pixels_ = 0;
+  uint64_t start_ = 0;
+};
+
 void find_corners(const PoolArgs& pool, const PoolTile& tile, Corner* corners) {
   const uint32_t line = tile.first_pixel / pool.x.outputs;
   uint32_t image = line / pool.y.outputs, row = line % pool.y.outputs, column = tile.first_pixel % pool.x.outputs;
@@ -46,7 +69,7 @@ void push_divisors(const PoolArgs& pool, const PoolTile& tile, const Corner* cor
 }
 
 // Taps go in groups, so that one barrier serves several. Every group takes a full group's room.
-void push_taps(const PoolArgs& pool, const PoolTile& tile, const Corner* corners, const AnyTensor& image) {
+void push_taps(const PoolArgs& pool, const PoolTile& tile, const Corner* corners, Image& image) {
   const uint64_t neutral = get_noc_addr(get_write_ptr(kPoolNeutral));
   uint32_t tap_y = 0, tap_x = 0;
   while (tap_y < pool.y.taps) {
@@ -71,7 +94,7 @@ void push_taps(const PoolArgs& pool, const PoolTile& tile, const Corner* corners
 
 void kernel_main() {
   const PoolArgs pool = common_arguments<PoolArgs>();
-  const AnyTensor image(get_common_arg_addr(sizeof(PoolArgs) / 4));
+  Image image(AnyTensor(get_common_arg_addr(sizeof(PoolArgs) / 4)), pool.shard_pixels);
   auto* neutral = reinterpret_cast<uint32_t*>(get_write_ptr(kPoolNeutral));
   for (uint32_t i = 0; i < pool.tile_channels * pool.value_bytes / 4; ++i) neutral[i] = pool.neutral_word;
 
