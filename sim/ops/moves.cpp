@@ -145,7 +145,7 @@ void move_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceTen
 
 void move_pieces(Lowering& lowering, std::vector<Piece> pieces, const DeviceTensor& to,
                  std::optional<std::uint64_t> fill) {
-  if (pieces.size() == 1 && retile_piece(lowering, pieces.front(), to, fill)) return;
+  if (retile_pieces(lowering, pieces, to, fill)) return;
   if (move_short_rows(lowering, pieces, to, fill)) return;
   join_in_groups(lowering, pieces);
   const std::vector<std::size_t> walked = walked_dimensions(to.spec.shape);

@@ -17,16 +17,24 @@ constexpr std::int64_t kMostWindowTiles = 128;
 constexpr std::int64_t kPassStartCost = 6;
 constexpr std::int64_t kTileTransferCost = 6;
 constexpr std::int64_t kRowTransferCost = 1;
+constexpr std::int64_t kLaunchCost = 100;  // on every core
 // What the harts would copy in the time of such a pass: words, or single values where the columns move.
 constexpr std::int64_t kCopiesByHarts = 16;
 
-// The sizes of windows are multiples of a cell: a tile, or the fewest tiles that hold the same values in both tensors.
+// The output's cells along its rows or its columns. A cell is a tile, or the fewest tiles that hold the same values
+// in both tensors; the sizes of windows are multiples of it.
+struct Cells {
+  std::int64_t first = 0, count = 0;
+};
+
 struct Job {
+  const DeviceTensor* from;
   args::RetileArgs arguments{};  // with the windows of a single cell
   std::vector<args::MatrixAxis> axes;
-  Travel rows, columns;
+  Cells down, across;
+  Travel rows, columns;  // from the first of those cells on
   std::int64_t matrices = 1;
-  std::int64_t values = 0;  // that come from the source
+  std::int64_t copies = 0;  // that the harts would make instead
 };
 
 struct Plan {
@@ -37,7 +45,8 @@ struct Plan {
   // With further passes between them, the reader and the writer already work while the compute units do.
   std::int64_t slots() const { return recipe.passes.size() == 1 ? 2 : 1; }
   std::int64_t canvases() const { return std::min<std::int64_t>(2, std::ssize(recipe.passes) - 1); }
-  std::int64_t l1_tiles() const { return (2 * slots() + canvases()) * recipe.window_tiles + arguments.fills; }
+  std::int64_t scratch_tiles() const { return arguments.fills ? args::kRetileScratchTiles : 0; }
+  std::int64_t l1_tiles() const { return (2 * slots() + canvases()) * recipe.window_tiles + scratch_tiles(); }
 };
 
 std::int64_t value_bytes(const DeviceTensor& tensor) { return value_bits(tensor.spec.dtype) / 8; }
@@ -64,7 +73,11 @@ std::optional<Job> job_between(const ChipConfig& chip, const DeviceTensor& from,
     if (!table.tiled) return has_aligned_rows(tensor, matrix[1], alignment);
     return padded_every(tensor.spec) == (matrix[0] % kSide == 0 || matrix[0] == table.rows ? 0 : matrix[0]);
   };
-  Job job{.matrices = element_count(to.spec.shape) / element_count(to_matrix), .values = element_count(to.spec.shape)};
+  Job job{.from = &from,
+          .down = {0, ceil_div(to_matrix[0], kSide)},
+          .across = {0, ceil_div(to_matrix[1], kSide)},
+          .matrices = element_count(to.spec.shape) / element_count(to_matrix),
+          .copies = element_count(from.spec.shape) * value_bytes(to) / 4};
   job.arguments.value_bytes = value_bytes(to);
   job.arguments.dst_tiles = chip.dst_capacity(needs_wide_dst(to.spec.dtype));
   const std::int64_t read_alignment = from.spec.memory == Memory::Dram ? chip.dram.read_alignment : abi::kL1Alignment;
@@ -73,11 +86,6 @@ std::optional<Job> job_between(const ChipConfig& chip, const DeviceTensor& from,
                      describe(to, to_matrix, abi::kL1Alignment, job.arguments.output);
   return suits ? std::optional(job) : std::nullopt;
 }
-
-std::int64_t cells_down(const Job& job) {
-  return ceil_div(job.arguments.output.rows, kSide * job.arguments.output.down);
-}
-std::int64_t cells_across(const Job& job) { return job.arguments.output.group_tiles; }
 
 // Makes windows that are `size` tiles long on one axis into those of `cells` times that, as the travel needs them.
 void stretch(std::uint32_t& size, std::int32_t& first, std::int32_t& step, std::int64_t cells, const Travel& travel) {
@@ -94,14 +102,14 @@ Plan plan_with(const Job& job, std::int64_t down, std::int64_t across) {
     stretch(windows.across, windows.first_column, windows.column_step, across, columns);
   };
   resize(arguments.source, job.rows, job.columns);
-  resize(arguments.output, {}, {});
+  resize(arguments.output, {job.down.first * kSide}, {job.across.first * kSide});
   RetileRecipe recipe = arguments.source.groups == arguments.output.groups
                             ? shifting_recipe(arguments.source, arguments.output, job.rows, job.columns)
                             : regrouping_recipe(arguments.source, arguments.output);
   arguments.window_tiles = recipe.window_tiles;
   arguments.passes = recipe.passes.size();
-  arguments.units_down = ceil_div(cells_down(job), down);
-  arguments.units_across = ceil_div(cells_across(job), across);
+  arguments.units_down = ceil_div(job.down.count, down);
+  arguments.units_across = ceil_div(job.across.count, across);
   arguments.matrix_axes = job.axes.size();
   return {arguments, std::move(recipe), job.matrices * arguments.units_down * arguments.units_across};
 }
@@ -132,9 +140,9 @@ std::optional<Plan> best_plan(const Lowering& lowering, const Job& job) {
   };
   std::optional<Plan> best;
   std::int64_t least = 0;
-  for (std::int64_t down = 1; down <= std::min(cells_down(job), kMostWindowTiles);
-       down = next_size(cells_down(job), down)) {
-    for (std::int64_t across = 1; across <= cells_across(job); across = next_size(cells_across(job), across)) {
+  for (std::int64_t down = 1; down <= std::min(job.down.count, kMostWindowTiles);
+       down = next_size(job.down.count, down)) {
+    for (std::int64_t across = 1; across <= job.across.count; across = next_size(job.across.count, across)) {
       Plan plan = plan_with(job, down, across);
       if (plan.recipe.window_tiles > kMostWindowTiles || plan.l1_tiles() > room) break;
       const std::int64_t cost = cost_of(plan, lowering.chip());
@@ -146,14 +154,14 @@ std::optional<Plan> best_plan(const Lowering& lowering, const Job& job) {
   return best;
 }
 
-KernelProgram program_of(const Job& job, const Plan& plan, const ChipConfig& chip, const DeviceTensor& from,
-                         const DeviceTensor& to) {
+KernelProgram program_of(const Job& job, const Plan& plan, const ChipConfig& chip, const DeviceTensor& to) {
   const WorkShares shares = split_work(chip, plan.units);
   Arguments for_movers = words_of(plan.arguments), for_compute = for_movers;
   for (const args::MatrixAxis& axis : job.axes) append_words(for_movers, axis);
   for (const args::RetilePass& pass : plan.recipe.passes) append_words(for_compute, pass);
-  KernelProgram program = streaming_program(
-      {"dataflow/retile_reader.cpp", "dataflow/retile_writer.cpp", "compute/retile.cpp"}, shares, for_movers, from, to);
+  KernelProgram program =
+      streaming_program({"dataflow/retile_reader.cpp", "dataflow/retile_writer.cpp", "compute/retile.cpp"}, shares,
+                        for_movers, *job.from, to);
   program.kernels.back().common_runtime_args = for_compute;
   program.kernels.back().compute.fp32_dest_acc_en = needs_wide_dst(to.spec.dtype);
 
@@ -163,18 +171,27 @@ KernelProgram program_of(const Job& job, const Plan& plan, const ChipConfig& chi
   add_buffer(args::kRetileInput, plan.slots() * plan.recipe.window_tiles);
   add_buffer(args::kRetileOutput, plan.slots() * plan.recipe.window_tiles);
   for (std::uint32_t i = 0; i < plan.canvases(); ++i) add_buffer(args::kRetileCanvas + i, plan.recipe.window_tiles);
-  if (plan.arguments.fills) add_buffer(args::kRetileFill, 1);
+  if (plan.arguments.fills) add_buffer(args::kRetileScratch, plan.scratch_tiles());
   return program;
 }
 
-bool launch_if_quicker(Lowering& lowering, const Job& job, const DeviceTensor& from, const DeviceTensor& to,
+bool launch_if_quicker(Lowering& lowering, const std::vector<Job>& jobs, const DeviceTensor& to,
                        const std::string& name) {
-  const std::optional<Plan> plan = best_plan(lowering, job);
-  const std::int64_t copies = job.columns.moves_within_tiles() ? job.values : job.values * value_bytes(to) / 4;
-  if (!plan || plan->units > UINT32_MAX || plan->units * passes_cost(*plan) * kCopiesByHarts > copies) return false;
-  KernelProgram program = program_of(job, *plan, lowering.chip(), from, to);
-  program.name = name;
-  lowering.launch(std::move(program));
+  std::int64_t spared = -(std::ssize(jobs) - 1) * kLaunchCost * lowering.chip().cores();
+  for (const Job& job : jobs) spared += job.copies / kCopiesByHarts;
+  std::vector<Plan> plans;
+  for (const Job& job : jobs) {
+    std::optional<Plan> plan = spared > 0 ? best_plan(lowering, job) : std::nullopt;
+    if (!plan || plan->units > UINT32_MAX) return false;
+    spared -= plan->units * passes_cost(*plan);
+    plans.push_back(*std::move(plan));
+  }
+  if (spared < 0) return false;
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    KernelProgram program = program_of(jobs[i], plans[i], lowering.chip(), to);
+    program.name = name;
+    lowering.launch(std::move(program));
+  }
   return true;
 }
 
@@ -189,6 +206,8 @@ std::optional<Job> regrouping(const ChipConfig& chip, const DeviceTensor& from, 
   source.group_tiles = output.group_tiles = group / kSide;
   source.groups = output.down = a;
   output.groups = source.down = b;
+  job->down.count = ceil_div(job->down.count, a);
+  job->across.count = group / kSide;
   return job;
 }
 
@@ -211,6 +230,47 @@ void map_matrices(Job& job, const Piece& piece, const Shape& output) {
   }
 }
 
+std::optional<Job> shifting(const ChipConfig& chip, const Piece& piece, const DeviceTensor& to) {
+  const DeviceTensor& from = *piece.source;
+  const std::size_t rank = piece.maps.size();
+  if (rank < 2) return std::nullopt;
+  const DimensionMap &down = piece.maps[rank - 2], &across = piece.maps[rank - 1];
+  const std::optional<Travel> rows = travel_of(down, rank - 2), columns = travel_of(across, rank - 1);
+  if (!rows || !columns) return std::nullopt;
+  std::optional<Job> job = job_between(chip, from, matrix_of(from.spec.shape), to, matrix_of(to.spec.shape));
+  if (!job) return job;
+  job->rows = *rows;
+  job->columns = *columns;
+  job->arguments.rows = axis_of(down, 1);
+  job->arguments.columns = axis_of(across, 1);
+  map_matrices(*job, piece, to.spec.shape);
+
+  std::int64_t values = 1;
+  for (const DimensionMap& map : piece.maps) values *= map.count;
+  // The NoC moves whole tiles, and aligned parts of rows, by itself.
+  const bool copies_words =
+      from.spec.layout != to.spec.layout || (from.spec.layout == Layout::Tile && rows->moves_within_tiles());
+  job->copies = columns->moves_within_tiles() ? values : copies_words ? values * value_bytes(to) / 4 : 0;
+  return job;
+}
+
+bool are_joined_within_tiles(const std::vector<Piece>& pieces, const TensorSpec& to) {
+  const DimensionMaps& last = pieces.back().maps;
+  return to.layout == Layout::Tile && last.size() >= 2 && last.back().before + last[last.size() - 2].before > 0;
+}
+
+// Confines a job to the tiles that its piece reaches. What follows the piece in them is zero until the next one comes.
+void join(Job& job) {
+  const auto confine = [](Cells& cells, Travel& travel, const args::AxisMap& map) {
+    cells.first = map.before / kSide;
+    cells.count = ceil_div(map.before + map.count, kSide) - cells.first;
+    travel.origin += cells.first * kSide;
+  };
+  confine(job.down, job.rows, job.arguments.rows);
+  confine(job.across, job.columns, job.arguments.columns);
+  job.arguments.fills = job.arguments.joins = true;
+}
+
 }  // namespace
 
 bool retile_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceTensor& to, const std::string& name) {
@@ -224,32 +284,22 @@ bool retile_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceT
   } else if (from.spec.layout == Layout::Tile) {
     job = regrouping(lowering.chip(), from, to);
   }
-  return job && launch_if_quicker(lowering, *job, from, to, name);
+  return job && launch_if_quicker(lowering, {*job}, to, name);
 }
 
-bool retile_piece(Lowering& lowering, const Piece& piece, const DeviceTensor& to, std::optional<std::uint64_t> fill) {
-  const DeviceTensor& from = *piece.source;
-  const std::size_t rank = piece.maps.size();
-  if (rank < 2) return false;
-  const DimensionMap &down = piece.maps[rank - 2], &across = piece.maps[rank - 1];
-  const std::optional<Travel> rows = travel_of(down, rank - 2), columns = travel_of(across, rank - 1);
-  if (!rows || !columns) return false;
-  // The NoC moves whole tiles, and aligned parts of rows, by itself.
-  const bool same_layout = from.spec.layout == to.spec.layout, has_tiles = from.spec.layout == Layout::Tile;
-  if (same_layout && !columns->moves_within_tiles() && !(has_tiles && rows->moves_within_tiles())) return false;
-
-  std::optional<Job> job = job_between(lowering.chip(), from, matrix_of(from.spec.shape), to, matrix_of(to.spec.shape));
-  if (!job) return false;
-  job->rows = *rows;
-  job->columns = *columns;
-  job->values = 1;
-  for (const DimensionMap& map : piece.maps) job->values *= map.count;
-  map_matrices(*job, piece, to.spec.shape);
-  job->arguments.fills = fill.has_value();
-  job->arguments.rows = axis_of(down, 1);
-  job->arguments.columns = axis_of(across, 1);
-  job->arguments.fill = static_cast<std::uint32_t>(fill.value_or(0));
-  return launch_if_quicker(lowering, *job, from, to, "");
+bool retile_pieces(Lowering& lowering, const std::vector<Piece>& pieces, const DeviceTensor& to,
+                   std::optional<std::uint64_t> fill) {
+  if (pieces.empty() || (pieces.size() > 1 && !are_joined_within_tiles(pieces, to.spec))) return false;
+  std::vector<Job> jobs;
+  for (const Piece& piece : pieces) {
+    std::optional<Job> job = shifting(lowering.chip(), piece, to);
+    if (!job) return false;
+    job->arguments.fills = fill.has_value();
+    job->arguments.fill = static_cast<std::uint32_t>(fill.value_or(0));
+    if (pieces.size() > 1) join(*job);
+    jobs.push_back(*std::move(job));
+  }
+  return launch_if_quicker(lowering, jobs, to, "");
 }
 
 }  // namespace tilesim

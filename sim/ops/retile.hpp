@@ -11,7 +11,8 @@ namespace tilesim {
 // As move_in_order(): between tiles and rows, or between tiled tensors whose widths are whole tiles.
 bool retile_in_order(Lowering& lowering, const DeviceTensor& from, const DeviceTensor& to, const std::string& name);
 
-// As move_pieces(), for a piece whose matrices are only shifted, cropped or mirrored.
-bool retile_piece(Lowering& lowering, const Piece& piece, const DeviceTensor& to, std::optional<std::uint64_t> fill);
+// As move_pieces(), for pieces whose matrices are only shifted, cropped or mirrored. Each takes a launch.
+bool retile_pieces(Lowering& lowering, const std::vector<Piece>& pieces, const DeviceTensor& to,
+                   std::optional<std::uint64_t> fill);
 
 }  // namespace tilesim

@@ -1,6 +1,7 @@
 // Parts of a tensor's indices, for references that find a window's inputs without reading whole tensors.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <vector>
 
@@ -27,7 +28,9 @@ void for_each_run(const Window& window, std::int64_t table_columns, const Visito
   }
 }
 
-// Runs of windows as large as this are long, so reading them splits few tiles.
-inline constexpr std::int64_t kLongRunWindowValues = 1 << 17;
+// For windows that span a whole row of tiles where that is not too long. Each is then a single run.
+inline std::int64_t long_run_window_values(const TensorSpec& output) {
+  return std::clamp<std::int64_t>(output.columns() * abi::kTileSide, 1 << 16, 1 << 19);
+}
 
 }  // namespace tilesim

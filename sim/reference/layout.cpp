@@ -11,6 +11,8 @@
 namespace tilesim {
 namespace {
 
+constexpr std::int64_t kScatteredWindowValues = 1 << 19;
+
 // Values that change type on the way are held to typecast's rules.
 Tolerance moved(const Operands& inputs, DType output) {
   const auto keeps_type = [&](const Operand& input) { return input.dtype() == output; };
@@ -43,7 +45,7 @@ Reference in_order(const Op&, const Operands& inputs, const TensorSpec& output) 
         }
       });
     };
-    return Reference{compute, tolerance, kLongRunWindowValues};
+    return Reference{compute, tolerance, long_run_window_values(output)};
   });
 }
 
@@ -94,7 +96,7 @@ Reference rearranged(const Op& op, const Operands& inputs, const TensorSpec& out
     }};
   });
   reference.tolerance = moved(inputs, output.dtype);
-  if (!keeps_matrices) reference.window_values = 4 * kLongRunWindowValues;
+  if (!keeps_matrices) reference.window_values = kScatteredWindowValues;
   return reference;
 }
 

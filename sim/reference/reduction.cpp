@@ -186,7 +186,7 @@ Reference cast_reference(const TensorSpec& output, const Tolerance& tolerance, c
     auto values = results(window, expected.slack);
     expect_cast(values, dtype, expected);
   };
-  return {compute, tolerance, kLongRunWindowValues};
+  return {compute, tolerance, long_run_window_values(output)};
 }
 
 template <template <class> class Rule>

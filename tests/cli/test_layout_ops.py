@@ -196,6 +196,16 @@ def test_the_compute_units_move_values_across_tiles_bit_for_bit(tmp_path, chip):
     assert on_compute_units == {"pad", "reverse", "slice", "reshape", "to_layout"}
 
 
+@pytest.mark.parametrize("dtype", ["bf16", "f32", "i8"])
+@pytest.mark.parametrize("dim", [1, 2])
+def test_large_inputs_are_joined_within_tiles_a_launch_at_a_time(tmp_path, dim, dtype):
+    rng = np.random.default_rng(5)
+    arrays = [any_bits(rng, [2, size, 500] if dim == 1 else [2, 150, size], dtype) for size in (45, 3, 700, 20, 401)]
+    result = run_one(tmp_path, "concat", arrays, "--check", "--set", "compute_grid=2x1", dtype=dtype, dim=dim)
+    assert same_bits(result["y"], np.concatenate(arrays, dim)) and not result.report["findings"]
+    assert len(result.steps[0]["launches"]) == len(arrays)
+
+
 @pytest.mark.parametrize("memory", ["dram", "l1"])
 @pytest.mark.parametrize(
     ("op", "dtype", "keys", "with_numpy"),

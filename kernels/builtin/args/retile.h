@@ -12,8 +12,8 @@
 
 namespace tilesim::args {
 
-// Passes take the two canvases in turn.
-enum RetileBuffer : uint32_t { kRetileInput, kRetileCanvas, kRetileFill = kRetileCanvas + 2, kRetileOutput = 16 };
+// Passes take the two canvases in turn. The writer has a tile of the fill value, and one for what it joins.
+enum RetileBuffer : uint32_t { kRetileInput, kRetileCanvas, kRetileScratch = kRetileCanvas + 2, kRetileOutput = 16 };
 
 // Where the windows lie in each matrix of a tensor. In L1 a window is `down` strips of tiles, or of 32 rows as wide.
 // A strip is `across` tiles from each of `groups` groups of columns.
@@ -27,6 +27,8 @@ struct Windows {
   int32_t first_row, row_step;
   int32_t first_column, column_step;
 };
+
+inline constexpr uint32_t kRetileScratchTiles = 2;
 
 struct MatrixAxis {
   uint32_t size;
@@ -45,6 +47,7 @@ struct RetileArgs {
   uint32_t fills;
   AxisMap rows, columns;
   uint32_t fill;
+  uint32_t joins;  // a tiled output's values before those from the source are an earlier launch's, and stay
 };
 
 // Where a pass finds or puts each tile of its grid. All four count lines, of 32 values each.

@@ -73,7 +73,17 @@ class WindowMover {
     windows_.tiled ? move_tiles(matrix, strip) : move_rows(matrix, strip);
   }
 
+  // Starts reading the tile that holds the strip's `column`.
+  void read_tile(uint32_t matrix, const Strip& strip, uint32_t column, uint32_t address) const {
+    pages_.read_page(first_tile(matrix, strip) + column / kSide, address);
+  }
+
  private:
+  FORCE_INLINE uint32_t first_tile(uint32_t matrix, const Strip& strip) const {
+    return (matrix * strips_ + strip.first_row / kSide) * windows_.groups * windows_.group_tiles +
+           strip.first_column / kSide;
+  }
+
   const args::MatrixAxis* axes() const { return reinterpret_cast<const args::MatrixAxis*>(&retile_ + 1); }
 
   FORCE_INLINE void transfer(uint32_t page, uint32_t offset, uint32_t address, uint32_t bytes) const {
@@ -82,9 +92,8 @@ class WindowMover {
   }
 
   FORCE_INLINE void move_tiles(uint32_t matrix, const Strip& strip) const {
-    const uint32_t across = windows_.groups * windows_.group_tiles, bytes = used_tile_bytes(size_, strip.rows, kSide);
-    uint32_t page = (matrix * strips_ + strip.first_row / kSide) * across + strip.first_column / kSide;
-    uint32_t address = strip.address, left = strip.columns;
+    const uint32_t bytes = used_tile_bytes(size_, strip.rows, kSide);
+    uint32_t page = first_tile(matrix, strip), address = strip.address, left = strip.columns;
     for (; left >= kSide; left -= kSide, address += tile_bytes_) transfer(page++, 0, address, bytes);
     if (left > 0) transfer(page, 0, address, used_tile_bytes(size_, strip.rows, left));
   }
