@@ -30,6 +30,7 @@ MemoryChecker::MemoryChecker(const LaunchFacts& facts, Ordering& ordering, Findi
       ordering_(ordering),
       findings_(findings),
       races_(facts, ordering, findings),
+      instructions_(facts),
       cores_(facts.memories()),
       harts_(facts.harts()) {}
 
@@ -92,14 +93,8 @@ MemoryChecker::Scalars& MemoryChecker::scalars_of(HartId hart) {
 MemoryChecker::Instruction& MemoryChecker::instruction_at(Spot spot, bool is_store) {
   auto& instructions = scalars_of(spot.hart()).instructions;
   Instruction& instruction = instructions[index_in_code(spot.pc()) % instructions.size()];
-  if (instruction.spot == spot) [[likely]]
-    return instruction;
-  instruction = {spot};
-  if (is_store) return instruction;
-  const Code code = facts_.code(spot.hart());
-  const auto [entry, is_new] = polling_.try_emplace({&code[index_in_code(spot.pc())], spot.return_address()});
-  if (is_new) entry->second = polling_at(code, spot.pc(), spot.return_address());
-  instruction.polling = entry->second;
+  if (instruction.spot != spot) [[unlikely]]
+    instruction = {spot, instructions_.role_of(spot, is_store)};
   return instruction;
 }
 
@@ -115,12 +110,12 @@ void MemoryChecker::scalar_access(Spot spot, const HartView& hart, const L1Acces
   if (access.address >= abi::kArgumentsBase && access.address < abi::kControlEnd)
     return bounds.check_argument(spot, hart, access.address);
   Instruction& instruction = instruction_at(spot, access.is_write);
-  if (is_flag(core_of(spot.hart()), extent_of(access), instruction.polling)) {
+  if (is_flag(core_of(spot.hart()), extent_of(access), instruction.role.polling)) {
     return access.is_write ? set_word(spot, extent_of(access))
-                           : look_at_word(spot, access.address, instruction.polling != Polling::No);
+                           : look_at_word(spot, access.address, instruction.role.polling != Polling::No);
   }
   bounds.check_step(spot, instruction.walk, access, hart.time);
-  add_to_batch(spot, access);
+  add_to_batch(instruction.role.leader, access);
 }
 
 void MemoryChecker::look_at_word(Spot spot, std::uint32_t address, bool polls) {
@@ -180,7 +175,7 @@ Access MemoryChecker::issue_read(Spot spot, const TransferInfo& transfer, Memory
   const MemoryId core = core_of(spot.hart());
   const ByteRange remote = ByteRange::of(transfer.remote_address, transfer.bytes);
   Access access = ordering_.begin(spot, Act::ReadSource, transfer.flags);
-  const bool polls = remote.size() <= kLargestFlagBytes && instruction_at(spot, false).polling != Polling::No;
+  const bool polls = remote.size() <= kLargestFlagBytes && instruction_at(spot, false).role.polling != Polling::No;
   for (std::uint64_t address = remote.begin; polls && address < remote.end; address += kWordBytes)
     word(source, address);
   if (polls || is_signal(source, remote)) {

@@ -5,10 +5,10 @@
 #include <memory>
 
 #include "sim/check/bounds.hpp"
+#include "sim/check/instructions.hpp"
 #include "sim/check/races.hpp"
 #include "sim/check/scalar_batch.hpp"
 #include "sim/check/signals.hpp"
-#include "sim/check/spin_loops.hpp"
 #include "sim/check/undefined_memory.hpp"
 
 namespace tilesim {
@@ -41,7 +41,7 @@ class MemoryChecker {
   // A load, a store or a NoC read.
   struct Instruction {
     Spot spot;
-    Polling polling{};
+    Instructions::Role role;
     Bounds::Walk walk;
   };
   // A load of a signal that was no poll.
@@ -52,7 +52,7 @@ class MemoryChecker {
   };
   struct Scalars {
     ScalarBatch batch;
-    std::array<Instruction, 32> instructions;  // the latest, by their address
+    std::array<Instruction, 64> instructions;  // the latest, by their address
     Look last_look;
   };
   struct Hart {
@@ -89,9 +89,9 @@ class MemoryChecker {
   Ordering& ordering_;
   Findings& findings_;
   Races races_;
+  Instructions instructions_;
   std::vector<Core> cores_;  // by MemoryId
   std::vector<Hart> harts_;
-  std::map<std::pair<const std::uint32_t*, std::uint32_t>, Polling> polling_;  // by instruction and return address
   Fifo<InFlight> in_flight_;  // what may yet change, or fetch, a word that is waited on; by transfer id
   std::uint64_t first_in_flight_ = 0;
 };
