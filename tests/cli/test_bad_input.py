@@ -84,6 +84,13 @@ MISTAKES = {
         applying(f'"ttir.rotary_embedding"(%a, %a, %a) <{{token_index = {2**63 - 1}}}> : (!a, !a, !a) -> !a'),
         [":2:", "token_index"],
     ),
+    "mlir head size": (
+        "f.mlir",
+        applying('"ttir.rotary_embedding_llama"(%a, %a, %a, %a) : (!a, !a, !a, !a) -> !a').replace(
+            "4x4", f"32x{2**31}"
+        ),
+        [":2:", "limit of 65536"],
+    ),
     "mlir padding": (
         "f.mlir",
         applying(f'"ttir.conv_transpose2d"(%a, %a) <{{output_padding = {2**63 - 1}}}> : (!a, !a) -> !a'),

@@ -127,6 +127,9 @@ Value rotary_embedding(const Site& site) {
 // Each tile of 32 channels is turned by one 32x32 matrix.
 Value rotary_embedding_llama(const Site& site) {
   const Value input = site.operand(0);
+  constexpr std::int64_t kLargestHead = 1 << 16;
+  if (input->size(-1) > kLargestHead)
+    throw bad_input("a head of {} channels is past the limit of {}", input->size(-1), kLargestHead);
   const Value matrix = slice_along(reshape(site.operand(3), {-1, abi::kTileSide}), 0, 0, abi::kTileSide);
   Values turned;
   for (std::int64_t first = 0; first < input->size(-1); first += abi::kTileSide) {
