@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <set>
 
 #include "sim/ops/op_definition.hpp"
 
@@ -15,6 +16,22 @@ void add_matmul_ops(OpDefinitions& ops);
 void add_pool_ops(OpDefinitions& ops);
 void accept_flattened_images(OpDefinitions& ops);
 void accept_sparse_inputs(OpDefinitions& ops);
+
+namespace {
+
+// Ops of ttnn and PyTorch that are not modelled, and would pass for a misspelling of one that is.
+bool is_real_elsewhere(std::string_view name) {
+  static const std::set<std::string_view> kNames{
+      "acosh", "amax",  "amin",  "argmin", "asinh",  "assign",  "atanh", "avg_pool1d", "avg_pool3d", "bmm",
+      "celu",  "clip",  "clone", "conj",   "conv1d", "conv3d",  "copy",  "dot",        "fold",       "gcd",
+      "geglu", "glu",   "imag",  "lcm",    "ldexp",  "lerp",    "mac",   "max_pool1d", "max_pool3d", "mm",
+      "mode",  "prelu", "rand",  "real",   "reglu",  "reshard", "roll",  "rpow",       "rrelu",      "rsub",
+      "selu",  "sinc",  "sort",  "std",    "swiglu", "swish",   "tril",  "var",        "xlogy"};
+  const bool is_in_place_or_backward = name.ends_with('_') || name.ends_with("_bw");
+  return is_in_place_or_backward || name.starts_with("moreh_") || kNames.contains(name);
+}
+
+}  // namespace
 
 const OpDefinitions& all_ops() {
   static const OpDefinitions kOps = [] {
@@ -41,7 +58,8 @@ const OpDefinition& find_op(const std::string& name) {
   std::vector<std::string> known;
   for (const OpDefinition& op : all_ops()) known.push_back(op.name);
   const std::string remedy = suggest(name, known);
-  if (remedy.starts_with("did you mean")) throw bad_input("unknown op '{}'; {}", name, remedy);
+  if (remedy.starts_with("did you mean") && !is_real_elsewhere(name))
+    throw bad_input("unknown op '{}'; {}", name, remedy);
   throw not_modelled("op '{}' is not modelled; {}", name, remedy);
 }
 

@@ -153,3 +153,10 @@ def test_the_example_verifies(tmp_path):
 def test_the_published_gt_table_is_exact():
     done = tilesim("run", shared("traces/seed-gt.txt"), "--json")
     assert done.stdout.count('"exact":true') == 91
+
+
+def test_a_real_op_is_not_taken_for_a_misspelling(tmp_path):
+    rows = [f"| ttnn.{op} | tensor<[32,32,bf16]> | tensor<[32,32,bf16]> |" for op in ("sort", "conv3d", "gt_", "sqtr")]
+    (tmp_path / "ops.md").write_text("\n".join(["| Name | Input Shapes | Output Shapes |", *rows]))
+    steps = run_file(tmp_path, tmp_path / "ops.md", status=2).steps
+    assert [step["status"] for step in steps] == ["not_modelled"] * 3 + ["bad_input"]
