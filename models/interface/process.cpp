@@ -1,7 +1,6 @@
 #include "models/interface/process.hpp"
 
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -9,47 +8,9 @@
 #include <cstring>
 
 #include "models/interface/error.hpp"
+#include "models/interface/memory_file.hpp"
 
 namespace tilesim {
-namespace {
-
-// A stream kept in memory. Unlike a pipe it never fills, so neither side waits for the other.
-class MemoryFile {
- public:
-  explicit MemoryFile(std::string_view contents = {}) : descriptor_(memfd_create("tilesim", MFD_CLOEXEC)) {
-    check(descriptor_ >= 0);
-    for (std::size_t done = 0; done < contents.size();) {
-      done +=
-          transferred(pwrite(descriptor_, contents.data() + done, contents.size() - done, static_cast<off_t>(done)));
-    }
-  }
-  MemoryFile(const MemoryFile&) = delete;
-  MemoryFile& operator=(const MemoryFile&) = delete;
-  ~MemoryFile() { close(descriptor_); }
-
-  int descriptor() const { return descriptor_; }
-
-  std::string contents() const {
-    std::string text(lseek(descriptor_, 0, SEEK_END), '\0');
-    for (std::size_t done = 0; done < text.size();) {
-      done += transferred(pread(descriptor_, text.data() + done, text.size() - done, static_cast<off_t>(done)));
-    }
-    return text;
-  }
-
- private:
-  static void check(bool succeeded) {
-    if (!succeeded) throw bad_input("cannot pass data to another program: {}", std::strerror(errno));
-  }
-  static std::size_t transferred(ssize_t bytes) {
-    check(bytes > 0);
-    return bytes;
-  }
-
-  int descriptor_;
-};
-
-}  // namespace
 
 ProcessResult run_process(const std::vector<std::string>& command, std::string_view input) {
   const MemoryFile in(input), out, errors;

@@ -1,11 +1,10 @@
 #include "sim/runtime/kernel_compiler.hpp"
 
 #include <algorithm>
-#include <cstdlib>
-#include <cstring>
 #include <filesystem>
 
 #include "models/interface/files.hpp"
+#include "models/interface/memory_file.hpp"
 #include "models/interface/process.hpp"
 #include "sim/runtime/kernel_cache.hpp"
 #include "sim/runtime/kernel_defines.hpp"
@@ -18,26 +17,6 @@ namespace {
 namespace fs = std::filesystem;
 using Words = std::vector<std::string>;
 
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    std::error_code error;
-    path_ = (fs::temp_directory_path(error) / "tilesim-XXXXXX").string();
-    if (mkdtemp(path_.data()) == nullptr) throw bad_input("cannot make {}: {}", path_, std::strerror(errno));
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    fs::remove_all(path_, ignored);
-  }
-
-  std::string file(std::string_view name) const { return fmt::format("{}/{}", path_, name); }
-
- private:
-  std::string path_;
-};
-
 std::string full_path(const std::string& path) { return fs::absolute(path.empty() ? "." : path).string(); }
 
 std::string flags_file() { return resource_folder() + "/compiler.flags"; }
@@ -46,8 +25,10 @@ std::string linker_script() { return resource_folder() + "/kernels/runtime/kerne
 
 Words compile_command(const KernelSpec& spec, const std::map<std::string, std::string>& defines,
                       bool with_standard_headers) {
+  // However this process ends, `timeout` hears of it, and stops the compiler's processes too.
+  Words command{"setpriv", "--pdeathsig=TERM", "timeout", "600"};
   // A source that sends the compiler into an endless expansion meets the limits. Its messages are read in English.
-  Words command{"prlimit", "--cpu=60", "--as=4000000000", "--fsize=200000000", "env", "LC_ALL=C"};
+  command.insert(command.end(), {"prlimit", "--cpu=60", "--as=4000000000", "--fsize=200000000", "env", "LC_ALL=C"});
   command.insert(command.end(), {TILESIM_KERNEL_COMPILER, "-iprefix", resource_folder() + "/", "@" + flags_file()});
   for (const auto& [name, value] : defines) command.push_back(fmt::format("-D{}={}", name, value));
   // The vendor's own headers may lie on the include paths, so these are searched after ours.
@@ -125,11 +106,11 @@ std::string compile_kernel(const KernelRequest& request, Processor processor, co
   const KernelCacheEntry entry(cache_key(compile_command(spec, defines, false)));
   if (std::optional<std::string> elf = entry.load()) return *std::move(elf);
 
-  const ScratchFolder scratch;
+  const MemoryFile rule, output;
   const fs::file_time_type start = fs::file_time_type::clock::now();
   const auto compile = [&](bool with_standard_headers) {
     Words command = compile_command(spec, defines, with_standard_headers);
-    command.insert(command.end(), {"-MMD", "-MT", "kernel", "-MF", scratch.file("rule"), "-o", scratch.file("elf")});
+    command.insert(command.end(), {"-MMD", "-MT", "kernel", "-MF", rule.path(), "-o", output.path()});
     return run_process(command);
   };
   ProcessResult result = compile(false);
@@ -138,14 +119,13 @@ std::string compile_kernel(const KernelRequest& request, Processor processor, co
   if (!result.succeeded) {
     throw compile_error(spec, result.errors, [&] {
       Words command = compile_command(spec, defines, false);
-      command.insert(command.end(), {"-E", "-o", scratch.file("text")});
-      run_process(command);
-      return read_binary_file(scratch.file("text")).value_or("");
+      command.emplace_back("-E");
+      return run_process(command).output;
     });
   }
 
-  std::string elf = read_binary_file(scratch.file("elf")).value_or("");
-  Words files = prerequisites(read_text_file(scratch.file("rule")));
+  std::string elf = output.contents();
+  Words files = prerequisites(rule.contents());
   files.insert(files.end(), {flags_file(), runtime_object(), linker_script()});
   if (!changed_since(files, start)) {
     std::ranges::move(shadowing_paths(spec, files), std::back_inserter(files));

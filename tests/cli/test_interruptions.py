@@ -35,14 +35,41 @@ def is_running(pid):
         return False
 
 
+def descendants(pid):
+    children = [
+        int(child) for path in Path(f"/proc/{pid}/task").glob("*/children") for child in path.read_text().split()
+    ]
+    return children + [further for child in children for further in descendants(child)]
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 30
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
 def test_an_interrupt_ends_the_workers_too(tmp_path):
     process, workers = start_long_table(tmp_path, 500)
     process.send_signal(signal.SIGINT)
     assert "interrupted" in process.communicate(timeout=60)[1]
-    deadline = time.monotonic() + 30
-    while any(map(is_running, workers)):
-        assert time.monotonic() < deadline
-        time.sleep(0.01)
+    wait_until(lambda: not any(map(is_running, workers)))
+
+
+@pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
+def test_the_compiler_ends_too_and_leaves_nothing(tmp_path, ending):
+    # The compiler waits for ever on a header that is a pipe.
+    os.mkfifo(tmp_path / "slow.h")
+    (tmp_path / "kernel.cpp").write_text('#include "slow.h"\nvoid kernel_main() {}\n')
+    (scratch := tmp_path / "scratch").mkdir()
+    command = [TILESIM, "compile", tmp_path / "kernel.cpp", "--type", "reader"]
+    process = subprocess.Popen(command, env=os.environ | {"TMPDIR": str(scratch)}, stderr=subprocess.DEVNULL)
+    wait_until(lambda: len(descendants(process.pid)) >= 3)
+    compiler = descendants(process.pid)
+    process.send_signal(ending)
+    process.wait(60)
+    wait_until(lambda: not any(map(is_running, compiler)))
+    assert not list(scratch.iterdir())
 
 
 def test_a_killed_worker_fails_its_row_alone(tmp_path):
