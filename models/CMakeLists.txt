@@ -12,3 +12,5 @@ tilesim_room(chip scheduler noc dram tensix chip)
 target_link_libraries(tilesim_chip PUBLIC tilesim_config tilesim_numerics PkgConfig::SystemC)
 # Debian builds SystemC as C++17, and its headers must agree with the library.
 target_compile_definitions(tilesim_chip PUBLIC SC_CPLUSPLUS=201703L)
+# SystemC's library wants the scheduler's sc_main even in a program that builds no chip.
+target_link_options(tilesim_chip INTERFACE LINKER:-u,sc_main)
